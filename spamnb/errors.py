@@ -1,0 +1,21 @@
+"""Faults that a user can put right. Each message names the cause and what to do next."""
+
+
+class SpamnbError(Exception):
+    """The base of every error that spamnb raises on purpose."""
+
+
+class MessageError(SpamnbError):
+    """One message cannot be read. The messages around it still can."""
+
+
+class SourceError(SpamnbError):
+    """A file, folder or table is missing, damaged or ambiguous."""
+
+
+class ModelError(SpamnbError):
+    """A model cannot be opened, or cannot take a lesson."""
+
+
+class MailboxError(SpamnbError):
+    """A mailbox cannot be sorted as it stands."""
