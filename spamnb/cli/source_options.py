@@ -1,0 +1,47 @@
+"""The options that say how to read sources, gathered into one `reading` argument."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+_OPTIONS = (
+    click.option(
+        "--text-column",
+        multiple=True,
+        metavar="COLUMN",
+        help="A table's column of text, by name or number. Repeat it to join several.",
+    ),
+    click.option(
+        "--label-column", metavar="COLUMN", help="A table's column of labels, by name or number."
+    ),
+    click.option(
+        "--spam-label", metavar="LABEL", help="The label that means spam; any other means ham."
+    ),
+    click.option(
+        "--plain-labels", is_flag=True, help="Take labels such as 0 and 1 as ordinary classes."
+    ),
+    click.option(
+        "--header/--no-header", default=None, help="Whether a table's first row names its columns."
+    ),
+    click.option("--delimiter", metavar="CHARACTER", help="What separates a table's cells."),
+    click.option("--encoding", metavar="NAME", help="A table's encoding, such as gbk."),
+    click.option("--sheet", metavar="NAME", help="The sheet to read from an xlsx workbook."),
+    click.option(
+        "--attached", is_flag=True, help="Read the messages attached to each forwarded report."
+    ),
+)
+
+
+def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(command)
+    def with_reading(*arguments: Any, **options: Any) -> Any:
+        from spamnb.sources import Reading
+
+        reading = Reading(**{name: options.pop(name) for name in Reading._fields})
+        return command(*arguments, reading=reading, **options)
+
+    for option in reversed(_OPTIONS):
+        with_reading = option(with_reading)
+    return with_reading

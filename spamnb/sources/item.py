@@ -1,0 +1,47 @@
+"""One message or text, with where it came from."""
+
+import os
+from typing import NamedTuple
+
+from spamnb.errors import MessageError
+from spamnb.mail import MAX_MESSAGE_BYTES
+
+TOO_LARGE = f"larger than the limit of {MAX_MESSAGE_BYTES >> 20} MB for one message"
+_USUAL_SIZE = 1 << 16
+
+
+class Item(NamedTuple):
+    """Small enough to send to a worker: a file travels as its path."""
+
+    source: str
+    """A file's path, `table.csv:12` or `archive.zip:member`."""
+    label: str | None = None
+    content: bytes | str | None = None
+    """None means the file at `source`, which is read when asked for."""
+    problem: str | None = None
+    """Why this one cannot be read."""
+    row: int = 0
+    """The line or row number in a table; 0 for anything that is not from a table."""
+
+    def read(self) -> bytes | str:
+        if self.problem:
+            raise MessageError(self.problem)
+        if self.content is not None:
+            return self.content
+        try:
+            return _read_file(self.source)
+        except OSError as error:
+            raise MessageError(f"cannot be read: {error.strerror}") from error
+
+
+def _read_file(path: str) -> bytes:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        data = os.read(descriptor, _USUAL_SIZE)
+        while more := os.read(descriptor, len(data) + _USUAL_SIZE):
+            data += more
+            if len(data) > MAX_MESSAGE_BYTES:
+                raise MessageError(TOO_LARGE)
+        return data
+    finally:
+        os.close(descriptor)
