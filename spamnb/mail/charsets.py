@@ -1,0 +1,12 @@
+"""The one place where bytes become text."""
+
+from w3lib.encoding import html_to_unicode
+
+
+def decode(data: bytes, label: str | None = None) -> str:
+    """Decode as a browser would: by byte-order mark, then by label, then by the bytes themselves.
+
+    >>> decode("優惠".encode("gbk"), "gb2312")
+    '優惠'
+    """
+    return html_to_unicode(label and f"charset={label}", data)[1]

@@ -1,0 +1,125 @@
+"""Unwraps a saved message, and finds where its header ends, if it has one.
+
+A header is kept with a line feed before each field, so that one search finds any of them.
+"""
+
+import re
+import zlib
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+
+from spamnb.errors import MessageError
+from spamnb.mail.charsets import decode
+from spamnb.mail.limits import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES
+from spamnb.mail.verdict_headers import MARK, REST_OF_FIELD
+
+_GZIP = b"\x1f\x8b\x08"
+_BOMS = (BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)
+_FIELDS = re.compile(rb"(?:[!-9;-~]++:.*+\n?(?:[ \t].*+\n?)*+)*+")
+_BY_PROGRAM = re.compile(
+    rb"\n(?:(?:Message-ID|MIME-Version|Content-T[\w-]+|Return-Path|Delivered-To):"
+    rb"|Received:.*(?:[\[;]|\n[ \t])|From:[^@\n]*+@[\w.-]++>?(?: \(.*\))?(?:\n|$))",
+    re.I,
+)
+# These are needed less often, and are left for `re` to compile on first use.
+_BY_HAND = rb"(?i)\n(?:From|To|Cc|Date|Subject|Reply-To|Received|X-[\w-]+):"
+_ESSENTIAL = rb"(?is).*\n(?=(?:From|Subject|Message-ID|MIME-Version|Content-T[\w-]+):)"
+_MBOX_LINE = rb">?From (?:\S++ *|[^\s@]*+@.*|.{,300} \w{3} +\d\d? +\d\d:\d\d.*)\n(?=[!-9;-~]++:)"
+
+
+def unwrap(message: bytes | str) -> tuple[bytes, bool]:
+    """Undo what saving does to a message, and say whether its text has been turned into UTF-8."""
+    _check_size(message)
+    if isinstance(message, str):
+        raw, transcoded = message.encode(errors="replace"), True
+    else:
+        raw, transcoded = _gunzip(message) if message.startswith(_GZIP) else message, False
+    if raw.startswith(_BOMS):
+        raw, transcoded = decode(raw).encode(), True
+    if b"\r" in raw:
+        raw = _with_line_feeds(raw)
+    raw = raw.lstrip(b"\n")
+    if raw.startswith((b"From ", b">From ")) and (line := re.match(_MBOX_LINE, raw)):
+        raw = raw[line.end() :]
+    return raw, transcoded
+
+
+def _check_size(message: bytes | str) -> None:
+    if len(message) > MAX_MESSAGE_BYTES:
+        raise MessageError(
+            f"the message is larger than the limit of {MAX_MESSAGE_BYTES >> 20} MB; "
+            "save it without its attachments and try again"
+        )
+
+
+def _gunzip(data: bytes) -> bytes:
+    stream = zlib.decompressobj(wbits=31)
+    try:
+        raw = stream.decompress(data, MAX_MESSAGE_BYTES + 1)
+    except zlib.error as error:
+        raise MessageError(f"the gzipped message is damaged ({error}); restore it") from error
+    _check_size(raw)
+    if not stream.eof:
+        raise MessageError("the gzipped message is cut short; restore it")
+    if stream.unused_data.startswith(_GZIP):
+        raise MessageError("several gzip streams are joined in one message; gunzip it first")
+    return raw
+
+
+def _with_line_feeds(raw: bytes) -> bytes:
+    raw = raw.replace(b"\r\n", b"\n")
+    if b"\r" not in raw:
+        return raw
+    if raw.find(b"\n", 0, -1) < 0:
+        return raw.replace(b"\r", b"\n")
+    return raw.replace(b"\r\n", b"\n")  # Converted twice, to CR CR LF.
+
+
+def fields_end(raw: bytes, start: int, end: int) -> int:
+    """Find the end of the lines that look like header fields."""
+    fields = _FIELDS.match(raw, start, min(end, start + MAX_HEADER_BYTES))
+    return fields.end() if fields else start
+
+
+def leading_fields(raw: bytes) -> tuple[bytes, int]:
+    """Return the lines that look like a header, less verdicts and status, and where they end."""
+    end = fields_end(raw, 0, len(raw))
+    if not end:
+        return b"", 0
+    if not raw.startswith(b"\n", end) and _BY_PROGRAM.search(b"\n" + raw[:end]):
+        end = _past_broken_lines(raw, end)
+    return MARK.sub(b"", b"\n" + raw[:end]).removesuffix(b"\n"), end
+
+
+def _past_broken_lines(raw: bytes, end: int) -> int:
+    """A badly folded line does not end a header whose main fields are still to come."""
+    blank = raw.find(b"\n\n", end, MAX_HEADER_BYTES)
+    last_field = re.match(_ESSENTIAL, raw[end:blank]) if blank >= 0 else None
+    return fields_end(raw, end + last_field.end(), len(raw)) if last_field else end
+
+
+def split(raw: bytes) -> tuple[bytes, bytes]:
+    """Divide unwrapped bytes into header and body. A plain text has an empty header."""
+    fields, end = leading_fields(raw)
+    blank_follows = raw.startswith(b"\n", end)
+    if not fields or _is_header(fields, blank_follows):
+        return fields, raw[end + blank_follows :]
+    subject = re.match(rb"(?i)\nSubject:" + REST_OF_FIELD, fields)
+    header = subject[0] if subject else b""
+    if header == fields:
+        return header, raw[end + blank_follows :]
+    return header, fields[len(header) + 1 :] + raw[end - raw.endswith(b"\n", 0, end) :]
+
+
+def _is_header(fields: bytes, blank_follows: bool) -> bool:
+    if _BY_PROGRAM.search(fields):
+        return True
+    return blank_follows and len(re.findall(_BY_HAND, fields)) > 1
+
+
+def is_message(raw: bytes) -> bool:
+    """Tell mail from plain text. The first few kilobytes of a file are enough.
+
+    >>> is_message(b"Subject: Lunch"), is_message(b"URGENT: you won")
+    (True, False)
+    """
+    return bool(split(unwrap(raw)[0])[0])

@@ -1,0 +1,85 @@
+"""Reads the values of header fields: folding, encoded words and parameters."""
+
+import re
+from binascii import a2b_qp
+
+from spamnb.mail.charsets import decode
+from spamnb.mail.transfer import from_base64
+from spamnb.mail.verdict_headers import REST_OF_FIELD, untagged
+
+_VALUE = re.compile(REST_OF_FIELD)
+_PARAMETER = re.compile(rb'[;\s]([\w*-]++)\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|([^;\n]*+))')
+_ENCODED_WORD = rb"=\?([^?\s*]*+)[^?\s]*+\?([bBqQ])\?([^?]*+)(?:\?=|\??$)"
+
+
+class Header:
+    """The fields of one message or part, each with a line feed before it."""
+
+    __slots__ = ("_lower", "fields")
+
+    def __init__(self, fields: bytes) -> None:
+        self.fields = fields
+        self._lower = fields.lower()
+
+    def __getitem__(self, name: bytes) -> bytes:
+        """The first value of a field, named in lower case; empty if there is none."""
+        key = b"\n%b:" % name
+        start = self._lower.find(key)
+        value = start >= 0 and _VALUE.match(self.fields, start + len(key))
+        return value[0].strip() if value else b""
+
+
+def without_subject_tag(fields: bytes) -> bytes:
+    def strip(field: re.Match[bytes]) -> bytes:
+        # Latin-1 keeps every byte as it is.
+        return field[1] + b" " + untagged(field[2].decode("latin-1")).encode("latin-1")
+
+    return re.sub(rb"(?i)(\nSubject:)(?:\n?[ \t])*+(%b)" % REST_OF_FIELD, strip, fields, count=1)
+
+
+def parameters(value: bytes) -> dict[bytes, bytes]:
+    """Read the `; name=value` pairs of a field. The first of each name wins."""
+    pairs = reversed(_PARAMETER.findall(value))
+    return {name.lower(): quoted or bare.rstrip() for name, quoted, bare in pairs}
+
+
+def file_name(pairs: dict[bytes, bytes], charset: str | None) -> str:
+    """Read an attachment's name, which may be in numbered, percent-encoded pieces (RFC 2231)."""
+    for key in (b"filename", b"name"):
+        pieces = sorted((len(n.rstrip(b"*")), n) for n in pairs if n.startswith(key + b"*"))
+        if pieces:
+            joined = b"".join(pairs[name] for _, name in pieces)
+            if pieces[0][1].endswith(b"*") and joined.count(b"'") > 1:
+                label, _, joined = joined.split(b"'", 2)
+                escaped = joined.replace(b"=", b"=3D").replace(b"%", b"=")
+                return decode(a2b_qp(escaped), label.decode("latin-1"))
+            return readable(joined, charset)
+        if key in pairs:
+            return readable(pairs[key], charset)
+    return ""
+
+
+def raw_text(value: bytes, charset: str | None) -> str:
+    """Header bytes should be ASCII. Those that are not are usually in the body's charset."""
+    return value.decode() if value.isascii() and b"\x1b" not in value else decode(value, charset)
+
+
+def readable(value: bytes, charset: str | None) -> str:
+    """Unfold a value and decode its encoded words (RFC 2047)."""
+    value = value.replace(b"\n", b"")
+    if b"=?" not in value:
+        return raw_text(value, charset)
+    plain, *words = re.split(_ENCODED_WORD, value)
+    texts = [raw_text(plain, charset)]
+    # A character may be split between two words, so neighbours in one charset are joined first.
+    run: list[bytes] = []
+    for at in range(0, len(words), 4):
+        label, encoding, payload, plain = words[at : at + 4]
+        run.append(from_base64(payload) if encoding in b"bB" else a2b_qp(payload, header=True))
+        next_label = words[at + 4].lower() if at + 4 < len(words) else None
+        if plain.strip() or next_label != label.lower() or run[-1].endswith(b"\x1b(B"):
+            texts.append(decode(b"".join(run), label.decode("latin-1")))
+            run.clear()
+        if plain.strip():
+            texts.append(raw_text(plain, charset))
+    return "".join(texts)

@@ -1,0 +1,137 @@
+"""Reads a message as a mail client would show it."""
+
+from spamnb.mail.charsets import decode
+from spamnb.mail.document import Document
+from spamnb.mail.framing import split, unwrap
+from spamnb.mail.headers import raw_text, readable, without_subject_tag
+from spamnb.mail.limits import MAX_HTML_TAGS, MAX_LINKS, MAX_MESSAGE_BYTES, MAX_TEXT_BYTES
+from spamnb.mail.mime import MESSAGE, PLAIN, Part, Splitter
+from spamnb.mail.verdict_headers import untagged
+
+_HTML = "text/html"
+_MESSAGES = (MESSAGE, "message/global", "message/news")
+_NOT_PROSE = ("text/rfc822-headers", "text/calendar", "text/vcard", "text/x-vcard", "text/css")
+
+
+def parse(message: bytes | str) -> Document:
+    """Read a whole message, gzipped or not, or a plain text. Raises MessageError past a limit."""
+    raw, transcoded = unwrap(message)
+    fields, body = split(raw)
+    if not fields:
+        return Document(decode(body[:MAX_TEXT_BYTES], "utf-8" if transcoded else None))
+    root = Part(fields, body, 0, len(body))
+    reader = _Reader(transcoded)
+    text = reader.body(root)
+    charset = "utf-8" if transcoded else root.charset or reader.first_charset
+    tagged = readable(root.header[b"subject"], charset)
+    subject = untagged(tagged)
+    if subject != tagged:
+        fields = without_subject_tag(fields)
+    return Document(
+        text,
+        subject,
+        readable(root.header[b"from"], charset),
+        raw_text(fields[1:], charset),
+        " ".join(reader.links[:MAX_LINKS]),
+        " ".join(reader.structure),
+    )
+
+
+def attached_messages(raw: bytes) -> list[bytes]:
+    """Return the messages attached to a report, leaving whatever is attached to those inside."""
+    fields, body = split(unwrap(raw)[0])
+    splitter = Splitter()
+
+    def search(part: Part, depth: int) -> list[bytes]:
+        splitter.check_depth(depth)
+        if _holds_message(part, part.disposition()[1]):
+            return [part.content(MAX_MESSAGE_BYTES)[0]]
+        return [found for child in splitter.children(part) for found in search(child, depth + 1)]
+
+    return search(Part(fields, body, 0, len(body)), 0)
+
+
+def _holds_message(part: Part, name: str) -> bool:
+    return part.type in _MESSAGES or name.lower().endswith(".eml")
+
+
+class _Reader(Splitter):
+    """Walks the parts of one message, gathering links and structure on the way."""
+
+    first_charset: str | None = None
+    _bytes_left = MAX_TEXT_BYTES
+    _tags_left = MAX_HTML_TAGS
+
+    def __init__(self, transcoded: bool) -> None:
+        self.links: list[str] = []
+        self.structure: list[str] = []
+        self._transcoded = transcoded
+        self._attached_texts: list[Part] = []
+
+    def body(self, root: Part) -> str:
+        text = self._read(root, 0)
+        if self._attached_texts and not text.strip():
+            return "\n".join(map(self._text, self._attached_texts))
+        return text
+
+    def _read(self, part: Part, depth: int) -> str:
+        self.check_depth(depth)
+        self.structure.append(part.type)
+        if part.type.startswith("multipart/"):
+            return self._multipart(part, depth)
+        attached, name = part.disposition()
+        if name:
+            _, dot, extension = name.rpartition(".")
+            self.structure.append(f"{name[:80]} file.{extension[:10].lower() if dot else ''}")
+        if _holds_message(part, name):
+            return self._inner_message(part, depth)
+        if not part.type.startswith("text/") or part.type in _NOT_PROSE:
+            return ""
+        if attached:
+            self._attached_texts.append(part)
+            return ""
+        return self._text(part)
+
+    def _multipart(self, part: Part, depth: int) -> str:
+        children = self.children(part)
+        if not children:
+            self.structure.append("no-parts")
+            return self._text(part)
+        if part.type != "multipart/alternative":
+            return "\n".join(filter(None, [self._read(child, depth + 1) for child in children]))
+        text = ""
+        for child in sorted(reversed(children), key=lambda child: child.type == PLAIN):
+            if text and child.type.startswith("text/"):
+                self.structure.append(child.type)
+            elif (shown := self._read(child, depth + 1)).strip():
+                text = f"{text}\n{shown}" if text else shown
+        return text
+
+    def _inner_message(self, part: Part, depth: int) -> str:
+        self.count_part()
+        fields, body = split(unwrap(part.content(self._bytes_left)[0])[0])
+        self._bytes_left = max(0, self._bytes_left - len(fields))
+        inner = Part(fields, body, 0, len(body))
+        subject = untagged(readable(inner.header[b"subject"], inner.charset))
+        return f"{subject}\n{self._read(inner, depth + 1)}"
+
+    def _text(self, part: Part) -> str:
+        content, footer = part.content(self._bytes_left)
+        self._bytes_left = max(0, self._bytes_left - (part.end - part.start))
+        self.first_charset = self.first_charset or part.charset
+        was_transcoded = self._transcoded and not part.data[part.start : part.end].isascii()
+        text = decode(content, "utf-8" if was_transcoded else part.charset)
+        if part.type == _HTML:
+            text = self._visible(text)
+        elif "\r" in text:
+            text = text.replace("\r\n", "\n")
+        return f"{text}\n{decode(footer)}" if footer else text
+
+    def _visible(self, html: str) -> str:
+        from spamnb.mail.html import render
+
+        page = render(html, self._tags_left)
+        self._tags_left -= page.tags
+        self.links += page.links
+        self.structure += page.structure
+        return page.text
