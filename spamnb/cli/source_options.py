@@ -6,6 +6,22 @@ from typing import Any
 
 import click
 
+
+def _delimiter(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    value = "\t" if value in ("tab", "\\t") else value
+    if value is not None and (len(value) != 1 or value in '"\r\n '):
+        raise click.BadParameter("give one character, such as ';', or the word tab.")
+    return value
+
+
+def _encoding(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    try:
+        "\n".encode(value or "ascii")
+    except (LookupError, ValueError):
+        raise click.BadParameter("give a name such as utf-8, cp1252 or gbk.") from None
+    return value
+
+
 _OPTIONS = (
     click.option(
         "--text-column",
@@ -25,8 +41,15 @@ _OPTIONS = (
     click.option(
         "--header/--no-header", default=None, help="Whether a table's first row names its columns."
     ),
-    click.option("--delimiter", metavar="CHARACTER", help="What separates a table's cells."),
-    click.option("--encoding", metavar="NAME", help="A table's encoding, such as gbk."),
+    click.option(
+        "--delimiter",
+        metavar="CHARACTER",
+        callback=_delimiter,
+        help="What separates a table's cells.",
+    ),
+    click.option(
+        "--encoding", metavar="NAME", callback=_encoding, help="A table's encoding, such as gbk."
+    ),
     click.option("--sheet", metavar="NAME", help="The sheet to read from an xlsx workbook."),
     click.option(
         "--attached", is_flag=True, help="Read the messages attached to each forwarded report."

@@ -3,64 +3,74 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import TYPE_CHECKING
 
-from spamnb.errors import SourceError
-from spamnb.sources.item import Item
+from spamnb import mail
+from spamnb.errors import MessageError, SourceError
+from spamnb.sources.item import Item, message_item
+from spamnb.sources.labelling import Labelling
 from spamnb.sources.reading import Reading
+
+if TYPE_CHECKING:
+    from spamnb.sources.reader import RowHook
 
 __all__ = ["Item", "Reading", "read_labelled", "read_sources"]
 
 Paths = Iterable[str | os.PathLike[str]]
+STANDARD_INPUT = "-"
 
 
-def read_sources(paths: Paths, reading: Reading | None = None) -> Iterator[Item]:
-    for path in map(os.fspath, paths):
-        if path == "-":
-            yield Item(path, None, sys.stdin.buffer.read())
-        elif os.path.isdir(path):
-            yield from _folder(path, None)
-        elif not os.path.exists(path):
-            raise SourceError(f"{path} does not exist. Check the name.")
-        elif os.path.basename(path) == "index":
-            yield from _index(path)
-        elif path.endswith(".csv"):
-            yield from _table(path)
-        else:
-            yield Item(path)
+def read_sources(
+    paths: Paths, reading: Reading | None = None, on_row: "RowHook | None" = None
+) -> Iterator[Item]:
+    """Every message of every source, in order, with a label where the source has one.
+
+    `on_row` is shown the table and the cells behind each item that comes from a row.
+    """
+    reading = reading or Reading()
+    return _read(paths, reading, Labelling(reading), on_row)
 
 
 def read_labelled(
     paths: Paths, reading: Reading | None = None, label: str | None = None
 ) -> Iterator[Item]:
-    for item in read_sources(paths, reading):
-        if not (label or item.label):
-            raise SourceError(f"{item.source} has no label. Give it with --spam or --ham.")
-        yield item._replace(label=label or item.label)
+    """Messages to learn: each readable one has its own label, or `label` if that is given.
+
+    Some doubts show only at the end of a table, so learn nothing until the last item is read.
+    """
+    reading = reading or Reading()
+    labelling = Labelling(reading, training=True, given=label)
+    return labelling.settle(_read(paths, reading, labelling, None))
 
 
-def _folder(path: str, label: str | None) -> Iterator[Item]:
-    if os.path.isfile(index := os.path.join(path, "index")):
-        yield from _index(index)
-        return
-    for entry in sorted(os.scandir(path), key=lambda entry: entry.name):
-        if entry.name.startswith(".") or entry.name == "tmp":
-            continue
-        if entry.is_dir():
-            yield from _folder(entry.path, label or entry.name)
-        else:
-            yield Item(entry.path, label)
+def _read(
+    paths: Paths, reading: Reading, labelling: Labelling, on_row: "RowHook | None"
+) -> Iterator[Item]:
+    def read_one(path: str) -> Iterable[Item]:
+        if path == STANDARD_INPUT:
+            return [message_item(path, None, sys.stdin.buffer.read(mail.MAX_MESSAGE_BYTES + 1))]
+        from spamnb.sources.reader import Reader
+
+        return Reader(reading, labelling, on_row).read(path)
+
+    names = list(map(os.fspath, paths))
+    for name in names:
+        if name != STANDARD_INPUT and not os.path.exists(name):
+            raise SourceError(f"{name} does not exist. Check the path, or pipe text to `-`.")
+    items = chain.from_iterable(map(read_one, names))
+    return chain.from_iterable(map(_attached, items)) if reading.attached else items
 
 
-def _index(path: str) -> Iterator[Item]:
-    with open(path) as lines:
-        for line in lines:
-            label, name = line.strip().split(None, 1)
-            yield Item(os.path.join(os.path.dirname(path), name), label)
-
-
-def _table(path: str) -> Iterator[Item]:
-    import csv
-
-    with open(path, newline="") as lines:
-        for number, row in enumerate(csv.DictReader(lines), 2):
-            yield Item(f"{path}:{number}", row.get("label"), row["text"], None, number)
+def _attached(report: Item) -> list[Item]:
+    try:
+        raw = report.read()
+        messages = mail.attached_messages(raw.encode() if isinstance(raw, str) else raw)
+    except MessageError as error:
+        return [report._replace(problem=str(error))]
+    if not messages:
+        return [report._replace(problem="no message is attached to it; leave out --attached")]
+    return [
+        Item(f"{report.source}:{number}", report.label, message)
+        for number, message in enumerate(messages, 1)
+    ]

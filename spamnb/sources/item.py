@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from spamnb.errors import MessageError
 from spamnb.mail import MAX_MESSAGE_BYTES
+from spamnb.sources import mbox
 
 TOO_LARGE = f"larger than the limit of {MAX_MESSAGE_BYTES >> 20} MB for one message"
 _USUAL_SIZE = 1 << 16
@@ -22,6 +23,8 @@ class Item(NamedTuple):
     """Why this one cannot be read."""
     row: int = 0
     """The line or row number in a table; 0 for anything that is not from a table."""
+    presumed: bool = False
+    """The file was taken for one message from its name alone, which reading must confirm."""
 
     def read(self) -> bytes | str:
         if self.problem:
@@ -29,16 +32,29 @@ class Item(NamedTuple):
         if self.content is not None:
             return self.content
         try:
-            return _read_file(self.source)
+            data = _read_file(self.source)
         except OSError as error:
-            raise MessageError(f"cannot be read: {error.strerror}") from error
+            raise MessageError(unreadable(error)) from error
+        if self.presumed and mbox.holds_several(data):
+            raise MessageError("an mbox among single messages; name it directly, or add .mbox")
+        return data
+
+
+def message_item(source: str, label: str | None, content: bytes) -> Item:
+    if len(content) > MAX_MESSAGE_BYTES:
+        return Item(source, label, problem=TOO_LARGE)
+    return Item(source, label, content)
+
+
+def unreadable(error: OSError) -> str:
+    return f"cannot be read: {error.strerror}"
 
 
 def _read_file(path: str) -> bytes:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         data = os.read(descriptor, _USUAL_SIZE)
-        while more := os.read(descriptor, len(data) + _USUAL_SIZE):
+        while more := os.read(descriptor, len(data)):
             data += more
             if len(data) > MAX_MESSAGE_BYTES:
                 raise MessageError(TOO_LARGE)

@@ -1,0 +1,153 @@
+"""Walks folders and Maildirs, deciding which files are read and what class each belongs to."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from spamnb.errors import SourceError
+from spamnb.labels import HAM, SPAM
+from spamnb.sources.folder_names import JUNK, role_of
+from spamnb.sources.labelling import Labelling
+from spamnb.sources.trees import Listing, Tree
+from spamnb.sources.vocabulary import folder_meaning
+
+MAX_DEPTH = 50
+_MAILDIR_PARTS = ("cur", "new", "tmp")
+_SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
+_HOUSEKEEPING = {
+    "readme", "readme.txt", "readme.md", "license", "license.txt", "licence", "licence.txt",
+    "cmds", "thumbs.db", "desktop.ini", "table_of_contents", "info.plist",
+    "msgfilterrules.dat", "popstate.dat", "filterlog.html", "maildirfolder",
+}  # fmt: skip
+
+
+class Place(NamedTuple):
+    """What the folders above a file say about it."""
+
+    label: str | None = None
+    in_mailbox: bool = False
+    """Someone's own mail, where every folder but Junk, Trash, Drafts and Sent is ham."""
+    set_aside: bool = False
+    """Trash, Drafts or Sent, which say nothing of spam and ham."""
+    depth: int = 0
+
+
+class Group(NamedTuple):
+    """The files of one folder."""
+
+    folder: str
+    names: list[str]
+    place: Place
+    kind: str = "files"
+    """`files`, `index`, or a Maildir's `cur` or `new`."""
+
+
+class Walker:
+    def __init__(self, tree: Tree, labelling: Labelling) -> None:
+        self._tree, self._labelling = tree, labelling
+        self._list = lru_cache(maxsize=2)(tree.list)
+
+    def walk(self, folder: str, place: Place) -> Iterator[Group]:
+        if place.depth > MAX_DEPTH:
+            raise SourceError(
+                f"{self._tree.prefix}{folder} is more than {MAX_DEPTH} folders deep. Move it up."
+            )
+        files, folders = listing = self._list(folder)
+        maildir = _is_maildir(listing)
+        if not maildir and (index := self._index(folder, listing)):
+            yield Group(folder, [index], place, "index")
+            return
+        files = [] if maildir else _readable(files, beside_folders=bool(folders))
+        children = self._children(folder, folders, maildir)
+        place = place._replace(
+            in_mailbox=place.in_mailbox or maildir or self._is_mailbox(folder, files, children)
+        )
+        for part in ("cur", "new") if maildir else ():
+            if part in folders:
+                path = os.path.join(folder, part)
+                names = [name for name in self._list(path)[0] if name[0] != "."]
+                yield Group(path, names, place, part)
+        if files:
+            yield Group(folder, files, place)
+        for name in children:
+            path = os.path.join(folder, name)
+            wraps = len(children) == 1 and not files
+            inner = self.enter(place, name, names_class=self._names_class(path, name, wraps))
+            if inner:
+                yield from self.walk(path, inner)
+
+    def enter(self, place: Place, name: str, names_class: bool = False) -> Place | None:
+        """The place inside a folder or mbox file, or None if training must leave it out."""
+        label, set_aside = place.label, place.set_aside
+        given = self._labelling.given
+        role = role_of(name) if place.in_mailbox or given else None
+        if set_aside or role not in (None, JUNK):
+            label, set_aside = None, True
+        elif meaning := folder_meaning(name) or (role and SPAM):
+            label = meaning
+        elif names_class and not (label or place.in_mailbox):
+            label = self._labelling.class_of(name)
+        if self._labelling.training and set_aside:
+            return None
+        if given and place.in_mailbox and label in (SPAM, HAM) and label != given:
+            return None
+        return Place(label, place.in_mailbox, set_aside, place.depth + 1)
+
+    def _names_class(self, path: str, name: str, wraps: bool) -> bool:
+        """Folders such as `20news/train` hold the classes, and are not classes themselves."""
+        _, folders = listing = self._list(path)
+        if not folders or _is_maildir(listing):
+            return True
+        return not (wraps or _is_split(name) or all(map(_is_split, folders)))
+
+    def _index(self, folder: str, listing: Listing) -> str | None:
+        files, folders = listing
+        if "index" in files:
+            return "index"
+        if "full" in folders and "index" in self._list(os.path.join(folder, "full"))[0]:
+            return "full/index"
+        return None
+
+    def _children(self, folder: str, folders: list[str], maildir: bool) -> list[str]:
+        skipped = (*_MAILDIR_PARTS, "__MACOSX") if maildir else ("tmp", "__MACOSX")
+        return [
+            name
+            for name in folders
+            if name not in skipped and (name[0] != "." or self._holds_maildir(folder, name))
+        ]
+
+    def _is_mailbox(self, folder: str, files: list[str], children: list[str]) -> bool:
+        """Maildirs or mbox files side by side are one mailbox if they have the usual names."""
+        return any(name.lower() in ("inbox", "inbox.mbox") for name in (*files, *children)) or any(
+            role_of(name) and self._holds_maildir(folder, name) for name in children
+        )
+
+    def _holds_maildir(self, folder: str, name: str) -> bool:
+        try:
+            return _is_maildir(self._list(os.path.join(folder, name)))
+        except SourceError:
+            return False
+
+
+def _is_maildir(listing: Listing) -> bool:
+    """Copies and archives often lack the empty ones of `cur`, `new` and `tmp`."""
+    folders = [name for name in listing[1] if name[0] != "."]
+    return "cur" in folders or ("new" in folders and ("tmp" in folders or len(folders) == 1))
+
+
+def _is_split(name: str) -> bool:
+    return re.split("[-_ ]", name.lower())[-1] in _SPLITS
+
+
+def _readable(files: list[str], beside_folders: bool) -> list[str]:
+    return [
+        name
+        for name in files
+        if name[0] != "."
+        and name.lower() not in _HOUSEKEEPING
+        and not name.endswith(".msf")
+        and not name.startswith(("dovecot", "~$"))
+        and not (beside_folders and name in ("Summary.txt", "subscriptions"))
+    ]

@@ -1,0 +1,105 @@
+"""Tells what a file is from its name and its first bytes."""
+
+import re
+
+from spamnb.mail import decode, is_message
+from spamnb.sources import mbox
+from spamnb.sources.streams import HEAD_BYTES, WIDE_MARKS
+from spamnb.sources.vocabulary import is_label_name, is_text_name, spam_or_ham
+
+MESSAGE, MBOX, INDEX, ZIP, TAR = "message", "mbox", "index", "zip", "tar"
+DELIMITED, JSON, XLSX = "delimited", "json", "xlsx"
+GZIP, BZIP2, XZ = "gzip", "bz2", "lzma"  # Each is also the name of the module that reads it.
+TABLES = (DELIMITED, JSON, XLSX)
+COMPRESSED = (GZIP, BZIP2, XZ)
+
+MESSAGE_SUFFIXES = (".eml", ".eml.gz")
+COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
+MBOX_SUFFIXES = (".mbox", ".mbx")
+_TABLE_SUFFIXES = {
+    "csv": DELIMITED, "tsv": DELIMITED, "tab": DELIMITED,
+    "jsonl": JSON, "ndjson": JSON, "json": JSON,
+}  # fmt: skip
+_XLSX_SUFFIXES = (".xlsx", ".xlsm")
+CONTAINER_SUFFIXES = (
+    *(f".{suffix}" for suffix in _TABLE_SUFFIXES),
+    *COMPRESSED_SUFFIXES, *MBOX_SUFFIXES, *_XLSX_SUFFIXES,
+    ".zip", ".tar", ".tgz", ".tbz2", ".txz",
+)  # fmt: skip
+_SIGNATURES = {
+    b"\x1f\x8b": GZIP,
+    b"\xfd7zXZ\0": XZ,
+    b"PK\x03\x04": ZIP,
+    b"PK\x05\x06": ZIP,
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as xlsx, csv or eml",
+    b"!BDN": "an Outlook data file; convert it to mbox, with readpst for example",
+    b"7z\xbc\xaf": "a 7z archive; unpack it first",
+    b"Rar!\x1a": "a RAR archive; unpack it first",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd; unpack it first",
+    b"\x04\x22\x4d\x18": "compressed with lz4; unpack it first",
+    b"PAR1\x15": "a Parquet table; save it as csv",
+    b"SQLite format 3\0": "a database; export it as csv",
+}
+
+
+def kind_of(name: str, head: bytes) -> str:
+    """One of the kinds above, or else words for a format that is not read."""
+    name = name.lower()
+    if binary := _binary_kind(name, head):
+        return binary
+    if table := _TABLE_SUFFIXES.get(name.rpartition(".")[2] if "." in name else ""):
+        return table
+    if name == "index":
+        return INDEX
+    if name.endswith(MESSAGE_SUFFIXES):
+        return MESSAGE
+    if mbox.begins(decode(head).encode() if head[:2] in WIDE_MARKS else head):
+        return MBOX
+    return MESSAGE if is_message(head) else _unnamed_kind(head)
+
+
+def _binary_kind(name: str, head: bytes) -> str | None:
+    if head[257:262] == b"ustar" and b"\0" in head[:265]:
+        return TAR
+    if head[:3] == b"BZh" and head[4:10] in (b"1AY&SY", b"\x17rE8P\x90"):
+        return BZIP2
+    kind = next((kind for start, kind in _SIGNATURES.items() if head.startswith(start)), None)
+    if kind == ZIP and head[30:38] == b"mimetype":
+        return "an OpenDocument file; save it as xlsx or csv"
+    if kind == ZIP and (name.endswith(_XLSX_SUFFIXES) or b"xl/workbook.xml" in head):
+        return XLSX
+    if not kind and name.endswith(".tar"):
+        return TAR
+    if not kind and name.endswith((".zip", *_XLSX_SUFFIXES)):
+        return "not the kind of file that its name says; get a fresh copy of it"
+    return kind
+
+
+def _unnamed_kind(head: bytes) -> str:
+    """Tables also come as .txt, with no suffix, or through a pipe."""
+    lines = [line for line in re.split("[\r\n]", decode(head)) if line.strip()]
+    if len(head) == HEAD_BYTES and len(lines) > 2:
+        lines.pop()
+    if not lines:
+        return MESSAGE
+    if lines[0].startswith('{"') and any(map(is_text_name, re.findall(r'"(\w+)":', lines[0]))):
+        return JSON
+    if all(re.fullmatch(r"(?i:spam|ham) +\S*/\S+", line) for line in lines):
+        return INDEX
+    if len(lines) > 1 and any(_is_table(lines, delimiter) for delimiter in "\t,;"):
+        return DELIMITED
+    return MESSAGE
+
+
+def _is_table(lines: list[str], delimiter: str) -> bool:
+    rows = [line.replace('"', "").split(delimiter) for line in lines if delimiter in line]
+    if len(rows) < 2:
+        return False
+    if any(map(is_text_name, rows[0])) and any(map(is_label_name, rows[0])):
+        return True
+    labelled = sum(bool(spam_or_ham(row[0]) or spam_or_ham(row[-1])) for row in rows)
+    if labelled > max(1, len(lines) / 2):
+        return True
+    pairs = delimiter == "\t" and len(rows) == len(lines) and {len(row) for row in rows} == {2}
+    classes = {row[0].strip() for row in rows}
+    return pairs and "" not in classes and 1 < len(classes) <= len(rows) / 2

@@ -1,0 +1,132 @@
+"""Turns the labels that sources carry into classes, and refuses those that could mislead."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from spamnb.errors import SourceError
+from spamnb.labels import HAM, SPAM
+from spamnb.sources.item import Item
+from spamnb.sources.reading import Reading
+from spamnb.sources.vocabulary import question_asked, spam_or_ham
+
+_YES = {"1", "true", "yes", "y"}
+_NO = {"0", "-1", "false", "no", "n"}
+_AMBIGUOUS = {"0", "1", "true", "false"}
+_MAX_REMEMBERED = 10_000
+_ROWS_TO_SPOT_A_STRAY = 10
+
+
+class Labelling:
+    """The labels of one run. `training` demands one for every item; `given` supplies it."""
+
+    def __init__(self, reading: Reading, training: bool = False, given: str | None = None) -> None:
+        self.training, self.given = training, given
+        self._plain = reading.plain_labels
+        self._spam_label = _key(reading.spam_label) if reading.spam_label else None
+        self._classes: dict[str, str] = {}
+        self._spellings: dict[str, str] = {}
+
+    @property
+    def needs_own_labels(self) -> bool:
+        return self.training and not self.given
+
+    def class_of(self, label: str) -> str:
+        """One spelling for each label, whatever its case and spacing: the first that was met."""
+        if (known := self._classes.get(label)) is not None:
+            return known
+        if len(self._classes) > _MAX_REMEMBERED:
+            self._classes, self._spellings = {}, {}
+        key = _key(label)
+        if key and self._spam_label:
+            name = SPAM if key == self._spam_label else spam_or_ham(key) or HAM
+        else:
+            name = spam_or_ham(key) or self._spellings.setdefault(key, _tidy(label))
+        self._classes[label] = name
+        return name
+
+    def answers(self, heading: str) -> dict[str, str]:
+        """What 0 and 1 mean in a column with this heading, if it says."""
+        asked = question_asked(heading)
+        if not asked or self._plain or self._spam_label:
+            return {}
+        return dict.fromkeys(_YES, asked) | dict.fromkeys(_NO, HAM if asked == SPAM else SPAM)
+
+    def check_table(self, source: str, items: Iterable[Item]) -> Iterator[Item]:
+        """Pass rows on, and fail at the end if their labels, taken together, are in doubt."""
+        counts: Counter[str] = Counter()
+        places: dict[str, str] = {}
+        for item in items:
+            if item.label and not item.problem and len(counts) < _MAX_REMEMBERED:
+                counts[item.label] += 1
+                places[item.label] = item.source
+            yield item
+        if counts and not self._plain:
+            self._check_binary(source, counts)
+            if not self.given:
+                _check_strays(counts, places)
+
+    def settle(self, items: Iterable[Item]) -> Iterator[Item]:
+        """Give every item the class that it will be learned as."""
+        seen = set()
+        for item in items:
+            seen.add(item.label)
+            if self.given:
+                self._check_agreement(item)
+                yield Item(item.source, self.given, *item[2:])
+            elif item.label:
+                yield item
+            elif item.problem:
+                yield item._replace(label="")
+            else:
+                raise SourceError(
+                    f"{item.source} has no label. Give it after --spam or --ham, "
+                    "or put it in a folder named for its class."
+                )
+        if self._spam_label and not self.given and HAM in seen and SPAM not in seen:
+            raise SourceError(f"Nothing has the label {self._spam_label!r}. Check --spam-label.")
+
+    def _check_agreement(self, item: Item) -> None:
+        if item.label != self.given and item.label in (SPAM, HAM) and not item.problem:
+            raise SourceError(
+                f"{item.source} is labelled {item.label}, but was given as {self.given}. "
+                f"Leave out --{self.given} to use the source's own labels."
+            )
+
+    def _check_binary(self, source: str, counts: Counter[str]) -> None:
+        labels = {label.casefold() for label in counts}
+        if self.given and labels <= _YES | _NO and labels & _YES and labels & _NO:
+            raise SourceError(
+                f"{source} has its own labels, {' and '.join(sorted(counts))}, so it is not all "
+                f"{self.given}. Leave out --{self.given}, and name the spam one with --spam-label."
+            )
+        if not self.given and labels <= _AMBIGUOUS:
+            raise SourceError(
+                f"{source} is labelled {' and '.join(sorted(counts))}, which does not say what is "
+                f"spam. Add --spam-label {max(counts)} if that means spam, or --plain-labels if "
+                "these are ordinary classes."
+            )
+
+
+def _check_strays(counts: Counter[str], places: dict[str, str]) -> None:
+    """One slip in a spam table would quietly make a three-class model that cannot filter."""
+    others = [label for label in counts if label not in (SPAM, HAM)]
+    usual = counts[SPAM] + counts[HAM]
+    if (
+        others
+        and usual >= _ROWS_TO_SPOT_A_STRAY * len(others)
+        and all(counts[label] == 1 for label in others)
+    ):
+        raise SourceError(
+            f"{places[others[0]]} is labelled {others[0][:60]!r}, where the rest are spam or ham. "
+            "Correct that row, or add --plain-labels if it is a class of its own."
+        )
+
+
+def _tidy(label: str) -> str:
+    label = " ".join(label.split())
+    whole, _, fraction = label.partition(".")
+    return whole if fraction and not fraction.strip("0") and whole.lstrip("-").isdigit() else label
+
+
+def _key(label: str) -> str:
+    return _tidy(label).casefold()

@@ -1,0 +1,51 @@
+"""Splits an mbox, whether or not its writer escaped body lines that begin with "From "."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from spamnb.mail import MAX_MESSAGE_BYTES
+
+# Prose also begins with "From ". A real separator has a timestamp, or at most a sender, and
+# a header comes straight after it. Patterns stay text until used, to keep imports quick.
+_SEPARATOR = (
+    rb"From (?:[^\s:]{0,200} {0,2}"
+    rb"|[^\n]{0,200}?(?:\d:\d\d:\d\d|\w{3} \w{3} {1,2}\d\d? {1,2}\d\d?:\d\d )[^\n]{0,100})"
+    rb"\r?\n(?:[!-9;-~]{1,100}:|>From )"
+)
+_LONGEST_SEPARATOR = 512
+_BEFORE_START = b"\xef\xbb\xbf\r\n"
+
+
+def begins(head: bytes) -> bool:
+    return head.lstrip(_BEFORE_START).startswith(b"From ") and bool(
+        re.match(_SEPARATOR, head.lstrip(_BEFORE_START))
+    )
+
+
+def holds_several(data: bytes) -> bool:
+    return data.startswith(b"From ") and bool(re.search(b"\n" + _SEPARATOR, data))
+
+
+def split(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Yield each message with its From line. One past the size limit is cut just past it."""
+    separator = re.compile(b"\n(?=" + _SEPARATOR + b")")
+    parts: list[bytes] = []
+    size = 0
+    pending = b""
+    for block in blocks:
+        pending = pending + block if pending else block.lstrip(_BEFORE_START)
+        start = 0
+        for match in separator.finditer(pending):
+            yield b"".join([*parts, pending[start : match.end()]])
+            parts, size, start = [], 0, match.end()
+        # The next block may complete a separator that begins near the end of this one.
+        settled = max(start, len(pending) - _LONGEST_SEPARATOR)
+        if size <= MAX_MESSAGE_BYTES:
+            parts.append(pending[start:settled])
+            size += settled - start
+        pending = pending[settled:]
+    yield b"".join([*parts, pending])
+
+
+def unescape(message: bytes) -> bytes:
+    return re.sub(rb"\n>(?=>*From )", b"\n", message) if b">From " in message else message

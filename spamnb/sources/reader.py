@@ -1,0 +1,253 @@
+"""Reads one source of any kind, by looking at what it is."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from importlib import import_module
+from itertools import chain, islice
+from typing import TYPE_CHECKING, NamedTuple
+
+from spamnb.errors import MessageError, SourceError
+from spamnb.labels import HAM, SPAM
+from spamnb.sources import formats, mbox
+from spamnb.sources.folder_names import JUNK, role_of
+from spamnb.sources.folders import Group, Place, Walker
+from spamnb.sources.index import read_index
+from spamnb.sources.item import Item, message_item
+from spamnb.sources.labelling import Labelling
+from spamnb.sources.reading import Reading
+from spamnb.sources.streams import WIDE_MARKS, Allowance, DamagedError, Stream, text_blocks
+from spamnb.sources.trees import Disk, Packed, Tree
+from spamnb.sources.vocabulary import folder_meaning
+
+if TYPE_CHECKING:
+    from spamnb.sources.tables import Table
+
+MAX_NESTING = 5
+_DISK = Disk()
+_FILES_TO_SAMPLE = 32
+_USUAL_MESSAGE_BYTES = 1 << 15
+_UNSEEN = "new or deleted mail may be spam; give the mailbox after --ham to learn it anyway"
+
+RowHook = Callable[["Table", Item, list[str]], Item]
+
+
+class Origin(NamedTuple):
+    """Where a file was found."""
+
+    tree: Tree
+    path: str
+    name: str
+    """What it would be called once decompressed."""
+    place: Place
+    allowance: Allowance | None = None
+    nesting: int = 0
+    among_others: bool = False
+
+    @property
+    def source(self) -> str:
+        return self.tree.prefix + self.path
+
+    @property
+    def on_disk(self) -> bool:
+        """Whether a worker can read these very bytes from `path`."""
+        return self.nesting == 0 and os.path.isfile(self.path)
+
+
+class Reader:
+    def __init__(self, reading: Reading, labelling: Labelling, on_row: RowHook | None) -> None:
+        self._reading, self._labelling, self._on_row = reading, labelling, on_row
+
+    def read(self, path: str) -> Iterator[Item]:
+        name = os.path.basename(os.path.abspath(path))
+        place = Place(None if self._labelling.given else _own_label(name))
+        if not os.path.isdir(path):
+            return self._file(Origin(_DISK, path, name, place))
+        if self._labelling.needs_own_labels and role_of(name) not in (JUNK, None):
+            raise SourceError(
+                f"{path} holds deleted, draft or sent mail, which is neither spam nor ham. "
+                "To learn it anyway, give it after --spam or --ham."
+            )
+        groups = Walker(_DISK, self._labelling).walk(path, place)
+        return chain.from_iterable(map(self._group_on_disk, groups))
+
+    def _group_on_disk(self, group: Group) -> Iterator[Item]:
+        """Opening every file would cost more than classifying it, so most are judged by name."""
+        folder, label = os.path.join(group.folder, ""), group.place.label
+        if group.kind in ("cur", "new"):
+            yield from (self._in_maildir(group, Item(folder + name, label)) for name in group.names)
+            return
+        singles = 0
+        for name in group.names:
+            path = folder + name
+            if name.endswith(".eml"):
+                yield Item(path, label)
+            elif singles >= _FILES_TO_SAMPLE and _passes_for_message(path, name):
+                yield Item(path, label, None, None, 0, True)
+            else:
+                origin = Origin(_DISK, path, os.path.basename(name), group.place, among_others=True)
+                for item in self._file(origin):
+                    singles = singles + 1 if item.source == path else 0
+                    yield item
+
+    def _in_maildir(self, group: Group, item: Item) -> Item:
+        """Lying in someone's mailbox makes a message ham only once they have seen and kept it."""
+        if item.label or group.place.set_aside or self._labelling.given:
+            return item
+        if group.kind == "cur" and "T" not in item.source.rpartition("/")[2].partition(":2,")[2]:
+            return Item(item.source, HAM, item.content, item.problem)
+        return item._replace(problem=_UNSEEN) if self._labelling.training else item
+
+    def _file(self, origin: Origin) -> Iterator[Item]:
+        """A file's items. Trouble with one of many files costs only that file."""
+        try:
+            if origin.name.endswith(formats.MESSAGE_SUFFIXES) and origin.on_disk:
+                yield Item(origin.path, origin.place.label)
+                return
+            with origin.tree.open(origin.path) as stream:
+                yield from self._contents(origin, stream)
+        except MessageError as error:
+            yield Item(origin.source, origin.place.label, problem=str(error))
+        except DamagedError as error:
+            if not origin.among_others:
+                raise SourceError(f"{origin.source}: {error}.") from error
+            yield Item(origin.source, origin.place.label, problem=str(error))
+        except SourceError as error:
+            if self._labelling.training or not origin.among_others:
+                raise
+            yield Item(origin.source, origin.place.label, problem=str(error))
+
+    def _contents(self, origin: Origin, stream: Stream) -> Iterable[Item]:
+        kind = formats.kind_of(origin.name, stream.head)
+        told_table = self._reading.delimiter or self._reading.text_column
+        if kind == formats.MESSAGE and told_table and not origin.among_others:
+            kind = formats.DELIMITED
+        if kind == formats.MESSAGE:
+            return self._message(origin, stream)
+        if kind == formats.MBOX:
+            return self._mbox(origin, stream)
+        if kind == formats.INDEX:
+            return self._index(origin, stream)
+        if origin.nesting >= MAX_NESTING and kind not in formats.TABLES:
+            raise MessageError(f"packed more than {MAX_NESTING} levels deep; unpack it first")
+        allowance = origin.allowance or Allowance(os.path.getsize(origin.path))
+        if kind in formats.TABLES:
+            return self._table(origin, kind, stream, allowance)
+        inner = origin._replace(allowance=allowance, nesting=origin.nesting + 1)
+        if kind in formats.COMPRESSED:
+            name = re.sub(r"(?i)\.(gz|bz2|xz)$", "", origin.name)
+            unpacked = Stream(import_module(kind).open(stream), stream.seekable(), allowance)
+            return self._contents(inner._replace(name=name), unpacked)
+        if kind in (formats.ZIP, formats.TAR):
+            return self._archive(inner, kind, stream, allowance)
+        raise DamagedError(kind)
+
+    def _message(self, origin: Origin, stream: Stream) -> list[Item]:
+        if not stream.head and (origin.place.in_mailbox or origin.name.endswith(".mbox")):
+            return []
+        if origin.on_disk:
+            return [Item(origin.path, origin.place.label)]
+        return [message_item(origin.source, origin.place.label, stream.read())]
+
+    def _mbox(self, origin: Origin, stream: Stream) -> Iterator[Item]:
+        blocks = stream.blocks(1 << 18)
+        if stream.head[:2] in WIDE_MARKS:
+            blocks = (block.encode() for block in text_blocks(stream) if block)
+        messages = mbox.split(blocks)
+        first = list(islice(messages, 2))
+        several = len(first) > 1 or origin.name.lower().endswith(formats.MBOX_SUFFIXES)
+        place: Place | None = origin.place
+        if origin.among_others and (several or origin.place.in_mailbox):
+            place = Walker(origin.tree, self._labelling).enter(origin.place, _stem(origin.name))
+        if place is None:
+            return
+        if not several:
+            content = None if origin.on_disk else first[0]
+            yield Item(origin.source, place.label, content)
+            return
+        label = place.label
+        if place.in_mailbox and not (label or place.set_aside or self._labelling.given):
+            label = HAM
+        for number, message in enumerate(chain(_drain(first), messages), 1):
+            yield message_item(f"{origin.source}:{number}", label, mbox.unescape(message))
+
+    def _index(self, origin: Origin, stream: Stream) -> Iterator[Item]:
+        tree, class_of = origin.tree, self._labelling.class_of
+        entries = read_index(tree, origin.path, stream)
+        if isinstance(tree, Disk):
+            yield from (Item(path, class_of(label)) for path, label in entries)
+            return
+        listed = list(entries)
+        paths = tree.archive.prefetch([path for path, _ in listed])
+        for path, (_, label) in zip(paths, listed, strict=True):
+            place = Place(class_of(label))
+            name = "listed.eml"  # Whatever an index lists is one message.
+            yield from self._file(origin._replace(path=path, name=name, place=place))
+
+    def _table(
+        self, origin: Origin, kind: str, stream: Stream, allowance: Allowance
+    ) -> Iterator[Item]:
+        from spamnb.sources.tables import Table
+
+        table = Table(origin.source, kind, stream, self._reading, allowance)
+        # A table called spam.csv usually holds both kinds, so only a folder can label its rows.
+        rows = table.read(self._labelling, origin.place.label if origin.among_others else None)
+        if on_row := self._on_row:
+            return (on_row(table, item, cells) for item, cells in rows)
+        items = (item for item, _ in rows)
+        return (
+            self._labelling.check_table(table.source, items) if self._labelling.training else items
+        )
+
+    def _archive(
+        self, origin: Origin, kind: str, stream: Stream, allowance: Allowance
+    ) -> Iterator[Item]:
+        from spamnb.sources.archives import Tar, Zip
+
+        archive = (Zip if kind == formats.ZIP else Tar)(stream, allowance)
+        tree = Packed(origin.source, archive)
+        groups = list(Walker(tree, self._labelling).walk("", origin.place))
+        found = {
+            os.path.join(group.folder, name): group for group in groups for name in group.names
+        }
+        among_others = origin.among_others or len(found) > 1
+        for path in archive.prefetch([path for path in archive.members if path in found]):
+            group = found[path]
+            name = "listed.eml" if group.kind in ("cur", "new") else os.path.basename(path)
+            member = Origin(tree, path, name, group.place, allowance, origin.nesting, among_others)
+            for item in self._file(member):
+                yield self._in_maildir(group, item) if group.kind in ("cur", "new") else item
+        if archive.cut_short:
+            yield Item(origin.source, problem=archive.cut_short)
+
+
+def _own_label(name: str) -> str | None:
+    """What a source's own name says, as with `spam.mbox` or `Maildir/.Junk`."""
+    stem = _stem(name)
+    return folder_meaning(stem) or (SPAM if role_of(stem) == JUNK else None)
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"(?i)(\.(mbox|mbx|txt|zip|tar|tgz|gz|bz2|xz))+$", "", name)
+
+
+def _drain(messages: list[bytes]) -> Iterator[bytes]:
+    while messages:
+        yield messages.pop(0)
+
+
+def _passes_for_message(path: str, name: str) -> bool:
+    if name.lower().endswith(formats.CONTAINER_SUFFIXES):
+        return False
+    if name[0].isdigit():
+        return True
+    if not re.search(r"\d", name):
+        return False
+    return bool(re.search(r"\d{5}", name)) or _size(path) < _USUAL_MESSAGE_BYTES
+
+
+def _size(path: str) -> int:
+    try:
+        return os.path.getsize(path)
+    except OSError:
+        return 0
