@@ -1,0 +1,108 @@
+"""Takes out of a parsed page the text that its reader cannot see."""
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from spamnb.mail.sheet import Sheet
+from spamnb.mail.styles import CLEAR, WHITE, Colour, Style, alike, colour, declared
+
+BREAK = "\f"
+"""Stands before each tag that starts or ends a block. HTML takes it for white space."""
+
+_NEVER_SHOWN = ["script", "style", "title", "iframe", "noembed", "noframes"]
+_STYLED = "[style],[hidden],font[color]"
+# Links have a colour of their own, and in mail without a doctype tables have a size.
+_BROWSER: dict[str, Style] = {"a": {"ink": None}, "table": {"tiny": False}}
+
+
+def remove_hidden(tree: LexborHTMLParser) -> str:
+    """Remove hidden text, and return it."""
+    sheet = Sheet("\n".join([node.text() for node in tree.tags("style")]))
+    tree.strip_tags(_NEVER_SHOWN)
+    page = _Page(sheet)
+    for node in tree.css(_STYLED + sheet.selector()):
+        page.examine(node)
+    removed = [node.text_content or "" for node in page.hidden.values()]
+    for node in page.hidden.values():
+        node.decompose()
+    return "".join(removed)
+
+
+class _Page:
+    """Each element is visited a bounded number of times, however the page is nested."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.hidden: dict[int, LexborNode] = {}
+        self._sheet = sheet
+        self._papers: dict[int, Colour | None] = {}
+        self._gone: set[int] = set()
+
+    def examine(self, node: LexborNode) -> None:
+        style = self._style(node)
+        if not style or node.mem_id in self._gone:
+            return
+        get = style.get
+        if get("undisplayed") or get("transparent") or get("displaced"):
+            self._hide_all(node)
+        elif get("flat") and get("clipped"):
+            self._hide_all(node)
+        if get("invisible"):
+            self._hide_inheritors(node, "invisible")
+        if get("tiny"):
+            self._hide_inheritors(node, "tiny")
+        if isinstance(ink := get("ink"), tuple):
+            paper = self._paper(node)
+            if ink == CLEAR or (paper and alike(ink, paper)):
+                self._hide_inheritors(node, "ink", "paper")
+
+    def _style(self, node: LexborNode) -> Style:
+        attributes = node.attributes
+        tag = node.tag or ""
+        style = {**_BROWSER.get(tag, {})}
+        if "hidden" in attributes:
+            style["undisplayed"] = True
+        if tag == "font":
+            if "color" in attributes:
+                style["ink"] = colour(attributes["color"] or "")
+            if "size" in attributes:
+                style["tiny"] = False
+        if "background" in attributes:
+            style["paper"] = None
+        elif paper := attributes.get("bgcolor"):
+            style["paper"] = colour(paper)
+        self._sheet.apply(style, tag, attributes)
+        if css := attributes.get("style"):
+            style.update(declared(css))
+        return style
+
+    def _paper(self, node: LexborNode | None) -> Colour | None:
+        """Find the colour behind an element."""
+        path = []
+        paper: Colour | None = WHITE
+        while node is not None and node.is_element_node:
+            if node.mem_id in self._papers:
+                paper = self._papers[node.mem_id]
+                break
+            path.append(node.mem_id)
+            if (own := self._style(node).get("paper", False)) is not False:
+                paper = own if isinstance(own, tuple) else None
+                break
+            node = node.parent
+        self._papers.update(dict.fromkeys(path, paper))
+        return paper
+
+    def _hide_all(self, root: LexborNode) -> None:
+        for node in root.traverse(include_text=True):
+            if node.is_text_node:
+                self.hidden[node.mem_id] = node
+            else:
+                self._gone.add(node.mem_id)
+
+    def _hide_inheritors(self, root: LexborNode, *properties: str) -> None:
+        """Hide the text below an element, except where a descendant sets one of `properties`."""
+        waiting = [root]
+        while waiting:
+            for node in waiting.pop().iter(include_text=True):
+                if node.is_text_node:
+                    self.hidden[node.mem_id] = node
+                elif node.is_element_node and self._style(node).keys().isdisjoint(properties):
+                    waiting.append(node)

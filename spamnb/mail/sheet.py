@@ -1,0 +1,72 @@
+"""The rules in a page's <style> elements, as far as they bear on what can be seen."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from spamnb.mail.styles import COMMENT, Style, declared
+
+_LONGEST_SHEET = 100_000
+_SIMPLE = re.compile(r"([a-z][a-z\d]*+)?+([.#][\w-]++)?")
+_LAST_NAME = re.compile(r".*([.#][\w-]++|(?<![\w.#:-])[a-z][a-z\d]*+)")
+_BREAKS = re.compile(r"([{}])")
+
+
+class Sheet:
+    """A rule for one class or id can hide text. Any other rule can only bring text to light."""
+
+    def __init__(self, css: str) -> None:
+        self._rules: dict[str, Style] = {}
+        self._names_may_hide = False
+        for selectors, declarations, conditional in _rules(css[:_LONGEST_SHEET]):
+            if style := declared(declarations):
+                for selector in selectors.split(","):
+                    self._add(selector.strip()[-100:], style, conditional)
+
+    def _add(self, selector: str, style: Style, conditional: bool) -> None:
+        simple = not conditional and _SIMPLE.fullmatch(selector.lower())
+        if simple and simple[2]:
+            key = selector.lower()
+            self._names_may_hide = self._names_may_hide or any(style.values())
+        elif last := _LAST_NAME.match(selector.lower()):
+            key, style = last[1], _only_revealing(style, simple=bool(simple))
+        else:
+            return
+        self._rules[key] = self._rules.get(key, {}) | style
+
+    def selector(self) -> str:
+        """What to add to a selector list so that it finds the elements that rules might hide."""
+        return ",[class],[id]" if self._names_may_hide else ""
+
+    def apply(self, style: Style, tag: str, attributes: Mapping[str, str | None]) -> None:
+        rules = self._rules
+        if not rules:
+            return
+        names = ["." + name for name in (attributes.get("class") or "").lower().split()]
+        if identifier := attributes.get("id"):
+            names.append("#" + identifier.lower())
+        style.update(rules.get(tag, ()))
+        for name in names:
+            style.update(rules.get(name, ()))
+            style.update(rules.get(tag + name, ()))
+
+
+def _only_revealing(style: Style, simple: bool) -> Style:
+    revealing: Style = {name: value for name, value in style.items() if value is False}
+    if "ink" in style:
+        revealing["ink"] = None
+    if "paper" in style:
+        revealing["paper"] = style["paper"] if simple else None
+    return revealing
+
+
+def _rules(css: str) -> Iterator[tuple[str, str, bool]]:
+    """Yield each rule's selectors and declarations, and whether it lies under an at-rule."""
+    if not css:
+        return
+    pieces = _BREAKS.split(re.sub(COMMENT, "", css).replace("<!--", "").replace("-->", ""))
+    preludes: list[str] = []
+    for text, brace in zip(pieces[::2], pieces[1::2], strict=False):
+        if brace == "{":
+            preludes.append(text.rpartition(";")[2])
+        elif preludes:
+            yield preludes.pop(), text, bool(preludes)
