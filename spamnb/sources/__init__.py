@@ -54,7 +54,7 @@ def _read(
 
         return Reader(reading, labelling, on_row).read(path)
 
-    names = list(map(os.fspath, paths))
+    names = [os.fspath(path) for path in paths]
     for name in names:
         if name != STANDARD_INPUT and not os.path.exists(name):
             raise SourceError(f"{name} does not exist. Check the path, or pipe text to `-`.")

@@ -27,7 +27,7 @@ def open_zip(file: Any) -> zipfile.ZipFile:
 
 
 def _tidy(name: str) -> str:
-    return posixpath.normpath(name.replace("\\", "/")).lstrip("/")
+    return posixpath.normpath("/" + name.replace("\\", "/")).lstrip("/")
 
 
 class Zip:
@@ -45,6 +45,9 @@ class Zip:
         member = self.members[name]
         if member.flag_bits & 1:
             raise DamagedError("protected by a password; unpack the archive first")
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            # zipfile expands the other methods with no bound on memory.
+            raise DamagedError("compressed by an unusual method; unpack the archive first")
         self._allowance.spend(member.file_size)
         with unpacking():
             return Stream(self._zip.open(member), seekable=True)
@@ -102,9 +105,11 @@ class Tar:
         window: list[str] = []
         size = 0
         for name in names:
+            length = self.members[name].size if name in self.members else 0
             window.append(name)
-            size += min(self.members[name].size, _STREAMED_BYTES) if name in self.members else 0
-            if size > _WINDOW_BYTES:
+            size += length
+            # A member too large to hold ends the window, so that it is streamed in its turn.
+            if size > _WINDOW_BYTES or length > _STREAMED_BYTES:
                 yield from self._fetch(window)
                 window, size = [], 0
         yield from self._fetch(window)

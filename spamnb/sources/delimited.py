@@ -67,11 +67,13 @@ def _parse(lines: list[str], number: int, delimiter: str, more: bool) -> Generat
 
     Quoting is strict, so a stray quote shows as an error and costs only its own line.
     """
+    opening = "".join(lines[:_SAMPLE_ROWS])
+    padded = opening.count(f'{delimiter} "') > opening.count(f'{delimiter}"')
     start = 0
     while start < len(lines):
         offset = start
         rest = map(lines.__getitem__, range(start, len(lines)))
-        reader = csv.reader(rest, delimiter=delimiter, strict=True, skipinitialspace=True)
+        reader = csv.reader(rest, delimiter=delimiter, strict=True, skipinitialspace=padded)
         try:
             for cells in reader:
                 end = offset + reader.line_num

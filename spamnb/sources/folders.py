@@ -61,9 +61,7 @@ class Walker:
             return
         files = [] if maildir else _readable(files, beside_folders=bool(folders))
         children = self._children(folder, folders, maildir)
-        place = place._replace(
-            in_mailbox=place.in_mailbox or maildir or self._is_mailbox(folder, files, children)
-        )
+        place = self._refine(place, maildir, self._is_mailbox(folder, files, children), children)
         for part in ("cur", "new") if maildir else ():
             if part in folders:
                 path = os.path.join(folder, part)
@@ -80,7 +78,7 @@ class Walker:
 
     def enter(self, place: Place, name: str, names_class: bool = False) -> Place | None:
         """The place inside a folder or mbox file, or None if training must leave it out."""
-        label, set_aside = place.label, place.set_aside
+        label, set_aside = place.label, place.set_aside and place.in_mailbox
         given = self._labelling.given
         role = role_of(name) if place.in_mailbox or given else None
         if set_aside or role not in (None, JUNK):
@@ -95,10 +93,23 @@ class Walker:
             return None
         return Place(label, place.in_mailbox, set_aside, place.depth + 1)
 
+    def _refine(self, place: Place, maildir: bool, mailbox: bool, children: list[str]) -> Place:
+        """What a folder holds can overrule its name: a project may well be called `spam`."""
+        if mailbox and not (maildir and place.label in (SPAM, HAM)):
+            return place._replace(label=None, in_mailbox=True)
+        if maildir:
+            return place._replace(in_mailbox=True)
+        by_year = all(re.match(r"\d{4}", name) for name in children)
+        if place.depth == 0 and len(children) > 1 and not by_year:
+            return place._replace(label=None)
+        return place
+
     def _names_class(self, path: str, name: str, wraps: bool) -> bool:
         """Folders such as `20news/train` hold the classes, and are not classes themselves."""
         _, folders = listing = self._list(path)
-        if not folders or _is_maildir(listing):
+        if _is_maildir(listing):
+            return not wraps
+        if not folders:
             return True
         return not (wraps or _is_split(name) or all(map(_is_split, folders)))
 
@@ -120,9 +131,13 @@ class Walker:
 
     def _is_mailbox(self, folder: str, files: list[str], children: list[str]) -> bool:
         """Maildirs or mbox files side by side are one mailbox if they have the usual names."""
-        return any(name.lower() in ("inbox", "inbox.mbox") for name in (*files, *children)) or any(
-            role_of(name) and self._holds_maildir(folder, name) for name in children
-        )
+        inbox = ("inbox", "inbox.mbox")
+        if any(name.lower() in inbox for name in files):
+            return True
+        usual = [name for name in children if role_of(name) or name.lower() in inbox]
+        if len(usual) > 1 and any(name.lower() in inbox for name in usual):
+            return True
+        return any(self._holds_maildir(folder, name) for name in usual)
 
     def _holds_maildir(self, folder: str, name: str) -> bool:
         try:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from spamnb.sources.rows import ROW_TOO_LONG, Row
+from spamnb.sources.rows import FENCE, ROW_TOO_LONG, Row
 from spamnb.sources.streams import MAX_ROW_BYTES, DamagedError
 
 _NEXT_VALUE = re.compile(r"\S")
@@ -39,7 +39,8 @@ def _lines(blocks: Iterator[str | None]) -> Iterator[tuple[int, Any, str | None]
             continue
         for line in block.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n"):
             number += 1
-            if line := line.lstrip("\ufeff").strip().rstrip(","):
+            line = line.lstrip("\ufeff").strip().rstrip(",")
+            if line and not line.startswith(("#", "//", FENCE)):
                 try:
                     yield number, _DECODER.decode(line), None
                 except (ValueError, RecursionError) as error:
@@ -51,7 +52,7 @@ def _document(blocks: Iterator[str | None]) -> Iterator[tuple[int, Any, str | No
     for block in blocks:
         if block is None or len(text := text + block) > MAX_ROW_BYTES:
             raise DamagedError(
-                f"a JSON document of more than {MAX_ROW_BYTES >> 20} MB; write one object on each line"
+                f"a JSON document of over {MAX_ROW_BYTES >> 20} MB; write one object on each line"
             )
     records: list[Any] = []
     at = 0

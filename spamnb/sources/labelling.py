@@ -1,7 +1,9 @@
 """Turns the labels that sources carry into classes, and refuses those that could mislead."""
 
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 
 from spamnb.errors import SourceError
 from spamnb.labels import HAM, SPAM
@@ -23,33 +25,29 @@ class Labelling:
         self.training, self.given = training, given
         self._plain = reading.plain_labels
         self._spam_label = _key(reading.spam_label) if reading.spam_label else None
-        self._classes: dict[str, str] = {}
         self._spellings: dict[str, str] = {}
 
     @property
     def needs_own_labels(self) -> bool:
         return self.training and not self.given
 
-    def class_of(self, label: str) -> str:
+    def class_of(self, label: str) -> str | None:
         """One spelling for each label, whatever its case and spacing: the first that was met."""
-        if (known := self._classes.get(label)) is not None:
-            return known
-        if len(self._classes) > _MAX_REMEMBERED:
-            self._classes, self._spellings = {}, {}
-        key = _key(label)
-        if key and self._spam_label:
-            name = SPAM if key == self._spam_label else spam_or_ham(key) or HAM
-        else:
-            name = spam_or_ham(key) or self._spellings.setdefault(key, _tidy(label))
-        self._classes[label] = name
-        return name
+        if not (key := _key(label)):
+            return None
+        if self._spam_label:
+            return SPAM if key == self._spam_label else spam_or_ham(key) or HAM
+        if len(self._spellings) > _MAX_REMEMBERED:
+            self._spellings.clear()
+        return spam_or_ham(key) or self._spellings.setdefault(key, _tidy(label))
 
-    def answers(self, heading: str) -> dict[str, str]:
-        """What 0 and 1 mean in a column with this heading, if it says."""
-        asked = question_asked(heading)
-        if not asked or self._plain or self._spam_label:
-            return {}
-        return dict.fromkeys(_YES, asked) | dict.fromkeys(_NO, HAM if asked == SPAM else SPAM)
+    def column_reader(self, heading: str = "") -> Callable[[str], str | None]:
+        """`class_of` for a whole column, whose heading may say what 0 and 1 mean."""
+        answers = {}
+        if (asked := question_asked(heading)) and not (self._plain or self._spam_label):
+            opposite = HAM if asked == SPAM else SPAM
+            answers = dict.fromkeys(_YES, asked) | dict.fromkeys(_NO, opposite)
+        return lru_cache(1000)(lambda label: answers.get(_key(label)) or self.class_of(label))
 
     def check_table(self, source: str, items: Iterable[Item]) -> Iterator[Item]:
         """Pass rows on, and fail at the end if their labels, taken together, are in doubt."""
@@ -129,4 +127,4 @@ def _tidy(label: str) -> str:
 
 
 def _key(label: str) -> str:
-    return _tidy(label).casefold()
+    return unicodedata.normalize("NFKC", _tidy(label)).casefold().removesuffix(".")

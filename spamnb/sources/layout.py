@@ -32,7 +32,14 @@ def find_header(rows: list[Cells], reading: Reading) -> tuple[int, Cells]:
     titles = _title_rows(rows)
     if reading.header or _stands_out(rows[titles], rows[titles + 1 :]):
         return titles + 1, rows[titles]
-    return 0, []
+    return titles if _are_titles(rows[:titles], rows[titles:]) else 0, []
+
+
+def _are_titles(above: list[Cells], below: list[Cells]) -> bool:
+    """Lone cells above a table are titles, unless they could be rows that lack a cell."""
+    first = _column(below, 0)
+    labels_first = _repeats(first) or all(map(spam_or_ham, first))
+    return labels_first and not any(_is_value(cells[0], first) or not cells[0] for cells in above)
 
 
 def _names_columns(rows: list[Cells], place: int) -> bool:
@@ -52,7 +59,8 @@ def _names_columns(rows: list[Cells], place: int) -> bool:
     if _filled(cells) == 1:
         # Alone, it heads a single column unless a wider header follows: then it is a title.
         titled = any(_filled(row) > 1 and _stands_out(row, below[1:]) for row in below[:1])
-        return place <= 1 and not titled and _is_lone_name(names[0])
+        notes = sum(row[0].startswith("#") for row in rows[:place])
+        return place - notes <= 1 and not titled and _is_lone_name(names[0])
     narrower_above = all(_filled(row) < _filled(cells) for row in rows[:place])
     return narrower_above or (len(names) > 1 and not any(map(_has_class, rows[:place])))
 

@@ -9,17 +9,16 @@ from spamnb.mail import MAX_MESSAGE_BYTES
 # a header comes straight after it. Patterns stay text until used, to keep imports quick.
 _SEPARATOR = (
     rb"From (?:[^\s:]{0,200} {0,2}"
-    rb"|[^\n]{0,200}?(?:\d:\d\d:\d\d|\w{3} \w{3} {1,2}\d\d? {1,2}\d\d?:\d\d )[^\n]{0,100})"
-    rb"\r?\n(?:[!-9;-~]{1,100}:|>From )"
+    rb"|[^\r\n]{0,200}?(?:\d:\d\d:\d\d|\w{3} \w{3} {1,2}\d\d? {1,2}\d\d?:\d\d )[^\r\n]{0,100})"
+    rb"(?:\r?\n|\r)(?:[!-9;-~]{1,100}:|>From )"
 )
 _LONGEST_SEPARATOR = 512
 _BEFORE_START = b"\xef\xbb\xbf\r\n"
 
 
 def begins(head: bytes) -> bool:
-    return head.lstrip(_BEFORE_START).startswith(b"From ") and bool(
-        re.match(_SEPARATOR, head.lstrip(_BEFORE_START))
-    )
+    start = head.lstrip(_BEFORE_START)
+    return start.startswith(b"From ") and bool(re.match(_SEPARATOR, start))
 
 
 def holds_several(data: bytes) -> bool:

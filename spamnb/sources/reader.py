@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from spamnb.errors import MessageError, SourceError
 from spamnb.labels import HAM, SPAM
+from spamnb.mail import is_message
 from spamnb.sources import formats, mbox
 from spamnb.sources.folder_names import JUNK, role_of
 from spamnb.sources.folders import Group, Place, Walker
@@ -27,7 +28,7 @@ MAX_NESTING = 5
 _DISK = Disk()
 _FILES_TO_SAMPLE = 32
 _USUAL_MESSAGE_BYTES = 1 << 15
-_UNSEEN = "new or deleted mail may be spam; give the mailbox after --ham to learn it anyway"
+_UNSEEN = "new mail may be spam; give the mailbox after --ham to learn it anyway"
 
 RowHook = Callable[["Table", Item, list[str]], Item]
 
@@ -51,7 +52,8 @@ class Origin(NamedTuple):
     @property
     def on_disk(self) -> bool:
         """Whether a worker can read these very bytes from `path`."""
-        return self.nesting == 0 and os.path.isfile(self.path)
+        own_descriptor = self.path.startswith(("/dev/stdin", "/dev/fd/", "/proc/"))
+        return self.nesting == 0 and not own_descriptor and os.path.isfile(self.path)
 
 
 class Reader:
@@ -60,14 +62,9 @@ class Reader:
 
     def read(self, path: str) -> Iterator[Item]:
         name = os.path.basename(os.path.abspath(path))
-        place = Place(None if self._labelling.given else _own_label(name))
+        place = Place() if self._labelling.given else _own_place(name)
         if not os.path.isdir(path):
             return self._file(Origin(_DISK, path, name, place))
-        if self._labelling.needs_own_labels and role_of(name) not in (JUNK, None):
-            raise SourceError(
-                f"{path} holds deleted, draft or sent mail, which is neither spam nor ham. "
-                "To learn it anyway, give it after --spam or --ham."
-            )
         groups = Walker(_DISK, self._labelling).walk(path, place)
         return chain.from_iterable(map(self._group_on_disk, groups))
 
@@ -85,18 +82,28 @@ class Reader:
             elif singles >= _FILES_TO_SAMPLE and _passes_for_message(path, name):
                 yield Item(path, label, None, None, 0, True)
             else:
-                origin = Origin(_DISK, path, os.path.basename(name), group.place, among_others=True)
+                origin = Origin(
+                    _DISK,
+                    path,
+                    os.path.basename(name),
+                    group.place,
+                    among_others=group.kind != "index",
+                )
                 for item in self._file(origin):
                     singles = singles + 1 if item.source == path else 0
                     yield item
 
     def _in_maildir(self, group: Group, item: Item) -> Item:
         """Lying in someone's mailbox makes a message ham only once they have seen and kept it."""
-        if item.label or group.place.set_aside or self._labelling.given:
+        given = self._labelling.given
+        if item.label or group.place.set_aside or given == SPAM:
             return item
-        if group.kind == "cur" and "T" not in item.source.rpartition("/")[2].partition(":2,")[2]:
-            return Item(item.source, HAM, item.content, item.problem)
-        return item._replace(problem=_UNSEEN) if self._labelling.training else item
+        deleted = "T" in item.source.rpartition("/")[2].partition(":2,")[2]
+        if not deleted and (given or group.kind == "cur"):
+            return Item(item.source, given or HAM, item.content, item.problem)
+        if not self._labelling.training:
+            return item
+        return item._replace(problem="marked as deleted, so it may be spam" if deleted else _UNSEEN)
 
     def _file(self, origin: Origin) -> Iterator[Item]:
         """A file's items. Trouble with one of many files costs only that file."""
@@ -121,7 +128,7 @@ class Reader:
         kind = formats.kind_of(origin.name, stream.head)
         told_table = self._reading.delimiter or self._reading.text_column
         if kind == formats.MESSAGE and told_table and not origin.among_others:
-            kind = formats.DELIMITED
+            kind = kind if is_message(stream.head) else formats.DELIMITED
         if kind == formats.MESSAGE:
             return self._message(origin, stream)
         if kind == formats.MBOX:
@@ -153,6 +160,8 @@ class Reader:
         blocks = stream.blocks(1 << 18)
         if stream.head[:2] in WIDE_MARKS:
             blocks = (block.encode() for block in text_blocks(stream) if block)
+        elif b"\n" not in stream.head:
+            blocks = (block.replace(b"\r", b"\n") for block in blocks)
         messages = mbox.split(blocks)
         first = list(islice(messages, 2))
         several = len(first) > 1 or origin.name.lower().endswith(formats.MBOX_SUFFIXES)
@@ -161,18 +170,18 @@ class Reader:
             place = Walker(origin.tree, self._labelling).enter(origin.place, _stem(origin.name))
         if place is None:
             return
-        if not several:
-            content = None if origin.on_disk else first[0]
-            yield Item(origin.source, place.label, content)
-            return
         label = place.label
         if place.in_mailbox and not (label or place.set_aside or self._labelling.given):
             label = HAM
+        if not several:
+            source = origin.source
+            yield Item(source, label) if origin.on_disk else message_item(source, label, first[0])
+            return
         for number, message in enumerate(chain(_drain(first), messages), 1):
             yield message_item(f"{origin.source}:{number}", label, mbox.unescape(message))
 
     def _index(self, origin: Origin, stream: Stream) -> Iterator[Item]:
-        tree, class_of = origin.tree, self._labelling.class_of
+        tree, class_of = origin.tree, self._labelling.column_reader()
         entries = read_index(tree, origin.path, stream)
         if isinstance(tree, Disk):
             yield from (Item(path, class_of(label)) for path, label in entries)
@@ -190,6 +199,8 @@ class Reader:
         from spamnb.sources.tables import Table
 
         table = Table(origin.source, kind, stream, self._reading, allowance)
+        if self._labelling.training and table.is_empty and not origin.among_others:
+            raise SourceError(f"{origin.source} has no rows to learn. Export it again.")
         # A table called spam.csv usually holds both kinds, so only a folder can label its rows.
         rows = table.read(self._labelling, origin.place.label if origin.among_others else None)
         if on_row := self._on_row:
@@ -221,10 +232,11 @@ class Reader:
             yield Item(origin.source, problem=archive.cut_short)
 
 
-def _own_label(name: str) -> str | None:
+def _own_place(name: str) -> Place:
     """What a source's own name says, as with `spam.mbox` or `Maildir/.Junk`."""
-    stem = _stem(name)
-    return folder_meaning(stem) or (SPAM if role_of(stem) == JUNK else None)
+    role = role_of(_stem(name))
+    label = folder_meaning(_stem(name)) or (SPAM if role == JUNK else None)
+    return Place(label, set_aside=role not in (None, JUNK))
 
 
 def _stem(name: str) -> str:

@@ -30,7 +30,7 @@ def write_results(
     output: str | os.PathLike[str], paths: Paths, reading: Reading, classify: Classify
 ) -> int:
     """Write one row for each item of `paths`, all or nothing, and return how many."""
-    names = list(map(os.fspath, paths))
+    names = [os.fspath(path) for path in paths]
     target = Path(os.path.realpath(output))
     _check_target(Path(output), target, names)
     # Any source may bring new columns, so rows wait in a spool until the header is known.

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from spamnb.sources.streams import MAX_ROW_BYTES
 
+FENCE = "```"
+"""Tables copied from a web page or a chat often come between two such lines."""
 ROW_TOO_LONG = f"longer than the limit of {MAX_ROW_BYTES >> 20} MB for one row"
 
 

@@ -8,7 +8,7 @@ from spamnb.sources.item import Item
 from spamnb.sources.labelling import Labelling
 from spamnb.sources.layout import Columns, Layout, find_header
 from spamnb.sources.reading import Reading
-from spamnb.sources.rows import Row
+from spamnb.sources.rows import FENCE, Row
 from spamnb.sources.streams import (
     BLOCK_BYTES,
     Allowance,
@@ -19,6 +19,7 @@ from spamnb.sources.streams import (
 
 _JUDGED_COLUMNS = 1000
 _SAMPLE_ROWS = 300
+_BLANKS = ("", FENCE, f"{FENCE}csv", f"{FENCE}tsv")
 
 
 class Table:
@@ -37,6 +38,7 @@ class Table:
             )
             sample = sample[sample.index(readable[above - 1]) + 1 :] if above else sample
         self._sample = [row.cells[:_JUDGED_COLUMNS] for row in sample if not row.problem]
+        self.is_empty = not sample
         self._rows = chain(sample, rows)
 
     def _open(self, kind: str, stream: Stream, allowance: Allowance) -> Iterator[Row]:
@@ -58,32 +60,30 @@ class Table:
     def read(self, labelling: Labelling, fallback: str | None) -> Iterator[tuple[Item, list[str]]]:
         """Each row's item and cells. `fallback` labels the rows of a table that has no labels."""
         needs_label = labelling.needs_own_labels
-        layout = Layout([0], None, 1)
-        if self._sample:
-            columns = Columns(self.source, self.header[:_JUDGED_COLUMNS], self._sample)
-            layout = columns.layout(self._reading, needs_label and not fallback, not fallback)
-        text_at, label_at, width = layout
-        heading = "".join(self.header[label_at : label_at + 1]) if label_at is not None else ""
-        answers, class_of = labelling.answers(heading), labelling.class_of
-        source, header, first = self.source, self.header, text_at[0]
+        text_at, label_at, width = layout = self._layout(needs_label, fallback)
+        heading = "" if label_at is None else "".join(self.header[label_at : label_at + 1])
+        class_of = labelling.column_reader(heading)
+        first, joined, header = text_at[0], len(text_at) > 1, self.header[:width]
         for number, cells, problem in self._rows:
             if len(cells) != width:
                 cells, problem = self._fit(cells, layout, problem)
-            text = cells[first] if len(text_at) == 1 else _join(cells, text_at)
-            if not problem and (not text or text.isspace()):
-                if not any(map(str.strip, cells)):
+            text = _join(cells, text_at) if joined else cells[first]
+            label = fallback if label_at is None else class_of(cells[label_at])
+            if not problem and (not text or text.isspace() or cells[0].startswith(FENCE)):
+                if _is_blank(cells):
                     continue
-                problem = "the row has no text"
-            label = fallback
-            if label_at is not None:
-                if cells[label_at] == heading and cells == header[:width]:
-                    continue  # Tables joined end to end repeat their header.
-                label = class_of(cells[label_at]) or None
-                if answers and label:
-                    label = answers.get(label.casefold(), label)
-                if needs_label and not label:
-                    problem = problem or "the row has no label"
-            yield Item(f"{source}:{number}", label, text, problem, number), cells
+                problem = None if text.strip() else "the row has no text"
+            if needs_label and not label:
+                problem = problem or "the row has no label"
+            # Tables joined end to end repeat their header.
+            if cells != header or width == 1:
+                yield Item(f"{self.source}:{number}", label, text, problem, number), cells
+
+    def _layout(self, needs_label: bool, fallback: str | None) -> Layout:
+        if not self._sample:
+            return Layout([0], None, 1)
+        columns = Columns(self.source, self.header[:_JUDGED_COLUMNS], self._sample)
+        return columns.layout(self._reading, needs_label and not fallback, not fallback)
 
     def _fit(
         self, cells: list[str], layout: Layout, problem: str | None
@@ -105,6 +105,10 @@ class Table:
         return cells, problem
 
 
+def _is_blank(cells: list[str]) -> bool:
+    return "".join(cells).strip() in _BLANKS
+
+
 def _join(cells: list[str], places: list[int]) -> str:
     return "\n\n".join(cells[at] for at in places if cells[at])
 
@@ -112,7 +116,7 @@ def _join(cells: list[str], places: list[int]) -> str:
 def _take_sample(rows: Iterable[Row]) -> list[Row]:
     sample, size = [], 0
     for row in rows:
-        if row.problem or any(map(str.strip, row.cells)):
+        if row.problem or not _is_blank(row.cells):
             sample.append(row)
             size += sum(map(len, row.cells)) + len(row.cells)
             if len(sample) == _SAMPLE_ROWS or (size > BLOCK_BYTES and len(sample) > 3):

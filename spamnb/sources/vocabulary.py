@@ -1,6 +1,7 @@
 """The words that people use for spam, for ham and for the columns of a table."""
 
 import re
+import unicodedata
 
 from spamnb.labels import HAM, SPAM
 
@@ -69,4 +70,5 @@ def _last_word(column: str) -> str:
 def _words(name: str) -> list[str]:
     if len(name) > _LONGEST:
         return []
-    return re.findall(r"\d+|[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z][a-z])", " ", name).casefold())
+    spaced = re.sub("(?<=[a-z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", name))
+    return re.findall(r"\d+|[^\W\d_]+", spaced.casefold())

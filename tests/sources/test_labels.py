@@ -1,0 +1,66 @@
+import pytest
+
+from spamnb.errors import SourceError
+from spamnb.sources import Reading, read_labelled, read_sources
+
+
+@pytest.fixture
+def table(tmp_path):
+    def table(*labels, heading="label"):
+        path = tmp_path / "table.csv"
+        rows = (f"{label},Message number {n} is here\n" for n, label in enumerate(labels))
+        path.write_text(f"{heading},text\n" + "".join(rows), "utf-8")
+        return path
+
+    return table
+
+
+def labels(path, given=None, **options):
+    return [item.label for item in read_labelled([path], Reading(**options), given)]
+
+
+def test_usual_spellings_mean_spam_and_ham(table):
+    path = table("Spam", "junk", "垃圾", "ｓｐａｍ", " HAM ", "not spam", "Non-Spam")
+    assert labels(path) == ["spam"] * 4 + ["ham"] * 3
+
+
+def test_other_labels_keep_their_first_spelling(table):
+    path = table("Sci/Tech", " sci/tech ", "C++", "C", "SCI/TECH.")
+    assert labels(path) == ["Sci/Tech", "Sci/Tech", "C++", "C", "Sci/Tech"]
+
+
+@pytest.mark.parametrize("pair", [("1", "0"), ("TRUE", "false"), ("1.0", "0.0")])
+def test_zero_and_one_need_explaining_only_to_train(table, pair):
+    with pytest.raises(SourceError, match=r"--spam-label.*--plain-labels"):
+        labels(table(*pair))
+    assert len(list(read_sources([table(*pair)]))) == 2
+    assert labels(table(*pair), spam_label=pair[1]) == ["ham", "spam"]
+    assert labels(table(*pair, heading="is_spam")) == ["spam", "ham"]
+    assert labels(table(*pair, heading="spam")) == ["spam", "ham"]
+    assert labels(table(*pair, heading="isHam")) == ["ham", "spam"]
+
+
+def test_numbers_can_be_plain_classes(table):
+    assert labels(table(1, 0), plain_labels=True) == ["1", "0"]
+    assert labels(table(*[0] * 400, 1, 2))[-3:] == ["0", "1", "2"]
+
+
+def test_a_spam_label_that_never_occurs_is_refused(table):
+    with pytest.raises(SourceError, match="Check --spam-label"):
+        labels(table(0, 1), spam_label="2")
+
+
+def test_a_given_label_may_not_contradict_the_table(table):
+    assert labels(table("spam", ""), "spam") == ["spam", "spam"]
+    assert labels(table(1, 1), "spam") == ["spam", "spam"]
+    with pytest.raises(SourceError, match=r"table\.csv:3 is labelled ham"):
+        labels(table("spam", "ham"), "spam")
+    with pytest.raises(SourceError, match="its own labels"):
+        labels(table(0, 1), "spam")
+
+
+def test_one_mistyped_label_does_not_become_a_class(table):
+    path = table(*["spam", "ham"] * 6, "spma")
+    with pytest.raises(SourceError, match=r"table\.csv:14 is labelled 'spma'"):
+        labels(path)
+    assert labels(path, plain_labels=True)[-1] == "spma"
