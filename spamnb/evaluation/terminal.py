@@ -1,0 +1,113 @@
+"""An evaluation as lines of text, or as one JSON object."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+from unicodedata import east_asian_width
+
+from spamnb.evaluation import wording
+from spamnb.evaluation.metrics import Figures
+from spamnb.evaluation.results import Evaluation
+
+_WIDEST_MATRIX = 21
+_CONFUSIONS_LISTED = 15
+
+
+def as_object(evaluation: Evaluation, ours: Figures, textbook: Figures | None) -> dict[str, Any]:
+    details = ("folds", "mixed", "starter", "trained_on", "already_learned", "repeats", "classes")
+    return {
+        "protocol": evaluation.protocol,
+        "messages": len(evaluation.truth),
+        "unreadable": len(evaluation.unreadable),
+        **{name: getattr(evaluation, name) for name in details},
+        "thresholds": evaluation.thresholds or None,
+        **plain(ours),
+        "textbook": plain(textbook),
+    }
+
+
+def as_lines(evaluation: Evaluation, ours: Figures, textbook: Figures | None) -> Iterator[str]:
+    yield wording.method(evaluation)
+    yield from wording.cautions(evaluation)
+    yield ""
+    yield from figure_table(evaluation, wording.by_name(ours, textbook))
+    yield "Brackets hold 95% confidence intervals. For 1-ROCA%, lower is better."
+    yield ""
+    if evaluation.is_spam:
+        yield from _spam_confusion(evaluation, ours)
+    else:
+        yield from _per_class(ours)
+        yield ""
+        wide = len(evaluation.classes) > _WIDEST_MATRIX
+        yield from _commonest_confusions(ours) if wide else _numbered_confusion(evaluation, ours)
+
+
+def figure_table(evaluation: Evaluation, classifiers: dict[str, Figures]) -> Iterator[str]:
+    columns = [wording.figure_rows(evaluation, figures) for figures in classifiers.values()]
+    rows = [
+        [name, *(f"{column[name].figure:>7}  {column[name].detail}" for column in columns)]
+        for name in columns[0]
+    ]
+    return _table([["", *classifiers], *rows], text_columns=range(len(columns) + 1))
+
+
+def plain(value: Any) -> Any:
+    """JSON would write a named tuple as a list."""
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    return {key: plain(each) for key, each in value.items()} if isinstance(value, dict) else value
+
+
+def _spam_confusion(evaluation: Evaluation, figures: Figures) -> Iterator[str]:
+    verdicts = wording.verdict_names(evaluation, figures)
+    rows = [
+        [f"Really {name}", *(f"{row[verdict]:,}" for verdict in verdicts)]
+        for name, row in figures.confusion.items()
+    ]
+    return _table([["", *(f"Called {verdict}" for verdict in verdicts)], *rows])
+
+
+def _per_class(figures: Figures) -> Iterator[str]:
+    rows = [
+        [str(number), name, f"{size:,}", *map(wording.percent, shares)]
+        for number, (name, (size, *shares)) in enumerate(figures.per_class.items(), 1)
+    ]
+    return _table([["", "Class", "Messages", "Precision", "Recall", "F1"], *rows], [1])
+
+
+def _numbered_confusion(evaluation: Evaluation, figures: Figures) -> Iterator[str]:
+    verdicts = wording.verdict_names(evaluation, figures)
+    numbers = {name: str(number) for number, name in enumerate(evaluation.classes, 1)}
+    rows = [
+        [numbers[name], *(str(row[verdict] or ".") for verdict in verdicts)]
+        for name, row in figures.confusion.items()
+    ]
+    yield "Confusion matrix, with a row for each true class:"
+    yield from _table([["", *(numbers.get(name, name) for name in verdicts)], *rows], [])
+
+
+def _commonest_confusions(figures: Figures) -> Iterator[str]:
+    confusions = [
+        (messages, name, verdict)
+        for name, row in figures.confusion.items()
+        for verdict, messages in row.items()
+        if messages and verdict != name
+    ]
+    confusions.sort(key=lambda confusion: -confusion[0])
+    rows = [[f"{messages:,}", *names] for messages, *names in confusions[:_CONFUSIONS_LISTED]]
+    yield "The commonest confusions (--json and --report have the whole matrix):"
+    yield from _table([["Messages", "Really", "Called"], *rows], [1, 2])
+
+
+def _table(rows: list[list[str]], text_columns: Sequence[int] = (0,)) -> Iterator[str]:
+    """Align text to the left and numbers to the right."""
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = []
+        for column, (cell, width) in enumerate(zip(row, widths, strict=True)):
+            padding = " " * (width - _width(cell))
+            cells.append(cell + padding if column in text_columns else padding + cell)
+        yield "  ".join(cells).rstrip()
+
+
+def _width(text: str) -> int:
+    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
