@@ -23,7 +23,7 @@ _FLAG_LETTERS = {chr(0x1F1E6 + at): chr(ord("a") + at) for at in range(26)}
 _LONGER_THAN_A_FLAG = "[\U0001f1e6-\U0001f1ff]{3,}"
 _CONFUSABLE_SCRIPTS = ("GREEK", "CYRILLIC", "ARMENIAN", "CHEROKEE", "COPTIC", "LISU")
 _BLANKS = "\x85\u2800"
-_IGNORED = (
+_IGNORED_RANGES = (
     (0x0332, 0x0338),  # Underlining and striking out.
     (0x034F, 0x034F),  # The grapheme joiner.
     (0x115F, 0x1160),  # Hangul fillers, here and below.
@@ -33,8 +33,9 @@ _IGNORED = (
     (0x20D0, 0x20F0),  # Rings, boxes and keycaps around a character.
     (0x180B, 0x180F),  # Variation selectors, here and below.
     (0xFE00, 0xFE0F),
-    (0xE0000, 0xE0FFF),
+    (0xE0100, 0xE01EF),
 )
+_IGNORED = {chr(code) for first, last in _IGNORED_RANGES for code in range(first, last + 1)}
 
 
 def normalise(text: str) -> str:
@@ -83,8 +84,7 @@ def _simplify(text: str, rare: set[str]) -> str:
 def _plain(character: str) -> str:
     if character in _BLANKS:
         return " "
-    code = ord(character)
-    if unicodedata.category(character) in ("Cc", "Cf") or any(a <= code <= b for a, b in _IGNORED):
+    if character in _IGNORED or unicodedata.category(character) in ("Cc", "Cf"):
         return ""
     name = unicodedata.name(character, "")
     if "LATIN" in name and (letter := re.fullmatch(_DECORATIVE_NAME, name)):

@@ -10,7 +10,7 @@ from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from spamnb.errors import MessageError
 from spamnb.mail.charsets import decode
 from spamnb.mail.limits import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES
-from spamnb.mail.verdict_headers import MARK, REST_OF_FIELD
+from spamnb.mail.verdict_headers import MARK, REST_OF_FIELD, without
 
 _GZIP = b"\x1f\x8b\x08"
 _BOMS = (BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)
@@ -28,23 +28,28 @@ _MBOX_LINE = rb">?From (?:\S++ *|[^\s@]*+@.*|.{,300} \w{3} +\d\d? +\d\d:\d\d.*)\
 
 def unwrap(message: bytes | str) -> tuple[bytes, bool]:
     """Undo what saving does to a message, and say whether its text has been turned into UTF-8."""
-    _check_size(message)
-    if isinstance(message, str):
-        raw, transcoded = message.encode(errors="replace"), True
-    else:
-        raw, transcoded = _gunzip(message) if message.startswith(_GZIP) else message, False
+    transcoded = isinstance(message, str)
+    raw = message.encode(errors="replace") if isinstance(message, str) else message
+    _check_size(raw)
+    if raw.startswith(_GZIP):
+        raw = _gunzip(raw)
     if raw.startswith(_BOMS):
         raw, transcoded = decode(raw).encode(), True
+    return tidy(raw), transcoded
+
+
+def tidy(raw: bytes) -> bytes:
+    """Make line endings uniform, and drop what comes before the first header field."""
     if b"\r" in raw:
         raw = _with_line_feeds(raw)
     raw = raw.lstrip(b"\n")
     if raw.startswith((b"From ", b">From ")) and (line := re.match(_MBOX_LINE, raw)):
-        raw = raw[line.end() :]
-    return raw, transcoded
+        return raw[line.end() :]
+    return raw
 
 
-def _check_size(message: bytes | str) -> None:
-    if len(message) > MAX_MESSAGE_BYTES:
+def _check_size(raw: bytes) -> None:
+    if len(raw) > MAX_MESSAGE_BYTES:
         raise MessageError(
             f"the message is larger than the limit of {MAX_MESSAGE_BYTES >> 20} MB; "
             "save it without its attachments and try again"
@@ -87,7 +92,7 @@ def leading_fields(raw: bytes) -> tuple[bytes, int]:
         return b"", 0
     if not raw.startswith(b"\n", end) and _BY_PROGRAM.search(b"\n" + raw[:end]):
         end = _past_broken_lines(raw, end)
-    return MARK.sub(b"", b"\n" + raw[:end]).removesuffix(b"\n"), end
+    return without(MARK, b"\n" + raw[:end]).removesuffix(b"\n"), end
 
 
 def _past_broken_lines(raw: bytes, end: int) -> int:
@@ -100,6 +105,8 @@ def _past_broken_lines(raw: bytes, end: int) -> int:
 def split(raw: bytes) -> tuple[bytes, bytes]:
     """Divide unwrapped bytes into header and body. A plain text has an empty header."""
     fields, end = leading_fields(raw)
+    if not end:
+        return b"", raw
     blank_follows = raw.startswith(b"\n", end)
     if not fields or _is_header(fields, blank_follows):
         return fields, raw[end + blank_follows :]

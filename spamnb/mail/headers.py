@@ -10,6 +10,7 @@ from spamnb.mail.verdict_headers import REST_OF_FIELD, untagged
 _VALUE = re.compile(REST_OF_FIELD)
 _PARAMETER = re.compile(rb'[;\s]([\w*-]++)\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|([^;\n]*+))')
 _ENCODED_WORD = rb"=\?([^?\s*]*+)[^?\s]*+\?([bBqQ])\?([^?]*+)(?:\?=|\??$)"
+_LONGEST_NAME = 500
 
 
 class Header:
@@ -30,20 +31,24 @@ class Header:
 
 
 def without_subject_tag(fields: bytes) -> bytes:
-    def strip(field: re.Match[bytes]) -> bytes:
-        # Latin-1 keeps every byte as it is.
-        return field[1] + b" " + untagged(field[2].decode("latin-1")).encode("latin-1")
-
-    return re.sub(rb"(?i)(\nSubject:)(?:\n?[ \t])*+(%b)" % REST_OF_FIELD, strip, fields, count=1)
+    """Also leaves one space after the colon, as a filter that adds a tag does."""
+    start = fields.lower().find(b"\nsubject:") + len(b"\nsubject:")
+    value = start >= len(b"\nsubject:") and _VALUE.match(fields, start)
+    if not value:
+        return fields
+    subject = untagged(value[0].lstrip().decode("latin-1"))  # Latin-1 keeps every byte as it is.
+    return b"%b %b%b" % (fields[:start], subject.encode("latin-1"), fields[value.end() :])
 
 
 def parameters(value: bytes) -> dict[bytes, bytes]:
     """Read the `; name=value` pairs of a field. The first of each name wins."""
+    if b"=" not in value:
+        return {}
     pairs = reversed(_PARAMETER.findall(value))
     return {name.lower(): quoted or bare.rstrip() for name, quoted, bare in pairs}
 
 
-def file_name(pairs: dict[bytes, bytes], charset: str | None) -> str:
+def file_name(pairs: dict[bytes, bytes]) -> str:
     """Read an attachment's name, which may be in numbered, percent-encoded pieces (RFC 2231)."""
     for key in (b"filename", b"name"):
         pieces = sorted((len(n.rstrip(b"*")), n) for n in pairs if n.startswith(key + b"*"))
@@ -53,9 +58,9 @@ def file_name(pairs: dict[bytes, bytes], charset: str | None) -> str:
                 label, _, joined = joined.split(b"'", 2)
                 escaped = joined.replace(b"=", b"=3D").replace(b"%", b"=")
                 return decode(a2b_qp(escaped), label.decode("latin-1"))
-            return readable(joined, charset)
+            return readable(joined[:_LONGEST_NAME], None)
         if key in pairs:
-            return readable(pairs[key], charset)
+            return readable(pairs[key][:_LONGEST_NAME], None)
     return ""
 
 

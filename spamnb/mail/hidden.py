@@ -7,16 +7,20 @@ from spamnb.mail.styles import CLEAR, WHITE, Colour, Style, alike, colour, decla
 
 BREAK = "\f"
 """Stands before each tag that starts or ends a block. HTML takes it for white space."""
+NO_BREAK = BREAK + "\v"
+"""What a break becomes when its block is not displayed, and so does not part two words."""
+
+PLAIN_PREFIX = "x-"
+"""Put before the name of a tag that the parser should give no special treatment."""
 
 _NEVER_SHOWN = ["script", "style", "title", "iframe", "noembed", "noframes"]
-_STYLED = "[style],[hidden],font[color]"
+_STYLED = "[style],[hidden],[color],[text]"
 # Links have a colour of their own, and in mail without a doctype tables have a size.
 _BROWSER: dict[str, Style] = {"a": {"ink": None}, "table": {"tiny": False}}
 
 
-def remove_hidden(tree: LexborHTMLParser) -> str:
+def remove_hidden(tree: LexborHTMLParser, sheet: Sheet) -> str:
     """Remove hidden text, and return it."""
-    sheet = Sheet("\n".join([node.text() for node in tree.tags("style")]))
     tree.strip_tags(_NEVER_SHOWN)
     page = _Page(sheet)
     for node in tree.css(_STYLED + sheet.selector()):
@@ -38,13 +42,14 @@ class _Page:
 
     def examine(self, node: LexborNode) -> None:
         style = self._style(node)
-        if not style or node.mem_id in self._gone:
+        if not any(style.values()) or node.mem_id in self._gone:
             return
         get = style.get
-        if get("undisplayed") or get("transparent") or get("displaced"):
+        # Tables grow to fit their content, whatever size they are given.
+        clipped = get("flat") and get("clipped") and node.tag not in ("table", "tr", "td", "th")
+        if get("undisplayed") or get("transparent") or get("displaced") or clipped:
             self._hide_all(node)
-        elif get("flat") and get("clipped"):
-            self._hide_all(node)
+            return
         if get("invisible"):
             self._hide_inheritors(node, "invisible")
         if get("tiny"):
@@ -56,8 +61,8 @@ class _Page:
 
     def _style(self, node: LexborNode) -> Style:
         attributes = node.attributes
-        tag = node.tag or ""
-        style = {**_BROWSER.get(tag, {})}
+        tag = (node.tag or "").removeprefix(PLAIN_PREFIX)
+        style = _BROWSER[tag].copy() if tag in _BROWSER else {}
         if "hidden" in attributes:
             style["undisplayed"] = True
         if tag == "font":
@@ -65,6 +70,8 @@ class _Page:
                 style["ink"] = colour(attributes["color"] or "")
             if "size" in attributes:
                 style["tiny"] = False
+        elif tag == "body" and "text" in attributes:
+            style["ink"] = colour(attributes["text"] or "")
         if "background" in attributes:
             style["paper"] = None
         elif paper := attributes.get("bgcolor"):
@@ -91,6 +98,9 @@ class _Page:
         return paper
 
     def _hide_all(self, root: LexborNode) -> None:
+        before = root.prev
+        if before is not None and (before.text_content or "").endswith(BREAK):
+            root.insert_before(NO_BREAK.removeprefix(BREAK))
         for node in root.traverse(include_text=True):
             if node.is_text_node:
                 self.hidden[node.mem_id] = node

@@ -12,7 +12,8 @@ from spamnb.mail.transfer import transfer_decode
 PLAIN = "text/plain"
 MESSAGE = "message/rfc822"
 _TYPE = re.compile(rb"[\w.+-]{1,40}/[\w.+-]{1,100}")
-_LABEL = re.compile(rb"[\w-]+")
+# Browsers refuse to show any text under these three labels, so they are no use as a hint.
+_LABEL = re.compile(rb"\W*+(?!hz-|(?:cs)?iso-?2022-?(?:kr|cn)|replacement)([\w-]++)", re.I)
 _LONGEST_VALUE = 2_000
 
 
@@ -28,8 +29,8 @@ class Part:
         named = _TYPE.search(content_type.partition(b";")[0])
         self.type = named[0].decode().lower() if named else default
         self.parameters = parameters(content_type)
-        label = _LABEL.search(self.parameters.get(b"charset", b""))
-        self.charset = label[0].decode() if label else None
+        label = _LABEL.match(self.parameters.get(b"charset", b""))
+        self.charset = label[1].decode() if label else None
 
     def encoding(self) -> bytes:
         return self.header[b"content-transfer-encoding"].lower()
@@ -44,7 +45,7 @@ class Part:
         value = self.header[b"content-disposition"][:_LONGEST_VALUE]
         if not value and len(self.parameters) <= bool(self.charset):
             return False, ""
-        name = file_name(self.parameters | parameters(value), None)
+        name = file_name(self.parameters | parameters(value))
         return value.lower().startswith(b"attachment"), name
 
 

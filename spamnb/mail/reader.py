@@ -1,14 +1,20 @@
 """Reads a message as a mail client would show it."""
 
+from typing import TYPE_CHECKING
+
 from spamnb.mail.charsets import decode
 from spamnb.mail.document import Document
-from spamnb.mail.framing import split, unwrap
+from spamnb.mail.framing import split, tidy, unwrap
 from spamnb.mail.headers import raw_text, readable, without_subject_tag
-from spamnb.mail.limits import MAX_HTML_TAGS, MAX_LINKS, MAX_MESSAGE_BYTES, MAX_TEXT_BYTES
+from spamnb.mail.limits import MAX_MESSAGE_BYTES, MAX_SUBJECT_BYTES, MAX_TEXT_BYTES
 from spamnb.mail.mime import MESSAGE, PLAIN, Part, Splitter
 from spamnb.mail.verdict_headers import untagged
 
+if TYPE_CHECKING:
+    from spamnb.mail.html import Renderer
+
 _HTML = "text/html"
+_LONGEST_LINE = 998
 _MESSAGES = (MESSAGE, "message/global", "message/news")
 _NOT_PROSE = ("text/rfc822-headers", "text/calendar", "text/vcard", "text/x-vcard", "text/css")
 
@@ -23,16 +29,16 @@ def parse(message: bytes | str) -> Document:
     reader = _Reader(transcoded)
     text = reader.body(root)
     charset = "utf-8" if transcoded else root.charset or reader.first_charset
-    tagged = readable(root.header[b"subject"], charset)
+    tagged = readable(root.header[b"subject"][:MAX_SUBJECT_BYTES], charset)
     subject = untagged(tagged)
     if subject != tagged:
         fields = without_subject_tag(fields)
     return Document(
         text,
         subject,
-        readable(root.header[b"from"], charset),
+        readable(root.header[b"from"][:_LONGEST_LINE], charset),
         raw_text(fields[1:], charset),
-        " ".join(reader.links[:MAX_LINKS]),
+        " ".join(reader.links),
         " ".join(reader.structure),
     )
 
@@ -60,7 +66,7 @@ class _Reader(Splitter):
 
     first_charset: str | None = None
     _bytes_left = MAX_TEXT_BYTES
-    _tags_left = MAX_HTML_TAGS
+    _renderer: "Renderer | None" = None
 
     def __init__(self, transcoded: bool) -> None:
         self.links: list[str] = []
@@ -109,10 +115,10 @@ class _Reader(Splitter):
 
     def _inner_message(self, part: Part, depth: int) -> str:
         self.count_part()
-        fields, body = split(unwrap(part.content(self._bytes_left)[0])[0])
+        fields, body = split(tidy(part.content(self._bytes_left)[0]))
         self._bytes_left = max(0, self._bytes_left - len(fields))
         inner = Part(fields, body, 0, len(body))
-        subject = untagged(readable(inner.header[b"subject"], inner.charset))
+        subject = untagged(readable(inner.header[b"subject"][:_LONGEST_LINE], inner.charset))
         return f"{subject}\n{self._read(inner, depth + 1)}"
 
     def _text(self, part: Part) -> str:
@@ -128,10 +134,7 @@ class _Reader(Splitter):
         return f"{text}\n{decode(footer)}" if footer else text
 
     def _visible(self, html: str) -> str:
-        from spamnb.mail.html import render
+        from spamnb.mail.html import Renderer
 
-        page = render(html, self._tags_left)
-        self._tags_left -= page.tags
-        self.links += page.links
-        self.structure += page.structure
-        return page.text
+        self._renderer = self._renderer or Renderer(self.links, self.structure)
+        return self._renderer.text(html)

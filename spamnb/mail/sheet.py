@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping
 
 from spamnb.mail.styles import COMMENT, Style, declared
 
-_LONGEST_SHEET = 100_000
 _SIMPLE = re.compile(r"([a-z][a-z\d]*+)?+([.#][\w-]++)?")
-_LAST_NAME = re.compile(r".*([.#][\w-]++|(?<![\w.#:-])[a-z][a-z\d]*+)")
+_LAST_NAME = re.compile(r".*(\*|[.#][\w-]++|(?<![\w.#:-])[a-z][a-z\d]*+)")
 _BREAKS = re.compile(r"([{}])")
 
 
@@ -16,22 +15,23 @@ class Sheet:
 
     def __init__(self, css: str) -> None:
         self._rules: dict[str, Style] = {}
+        self._revealing: dict[str, Style] = {}
         self._names_may_hide = False
-        for selectors, declarations, conditional in _rules(css[:_LONGEST_SHEET]):
+        for selectors, declarations, conditional in _rules(css):
             if style := declared(declarations):
                 for selector in selectors.split(","):
-                    self._add(selector.strip()[-100:], style, conditional)
+                    self._add(selector.strip()[-100:].lower(), style, conditional)
+        for name, style in self._revealing.items():
+            self._rules[name] = self._rules.get(name, {}) | style
 
     def _add(self, selector: str, style: Style, conditional: bool) -> None:
-        simple = not conditional and _SIMPLE.fullmatch(selector.lower())
+        simple = not conditional and _SIMPLE.fullmatch(selector)
         if simple and simple[2]:
-            key = selector.lower()
+            self._rules[selector] = self._rules.get(selector, {}) | style
             self._names_may_hide = self._names_may_hide or any(style.values())
-        elif last := _LAST_NAME.match(selector.lower()):
-            key, style = last[1], _only_revealing(style, simple=bool(simple))
-        else:
-            return
-        self._rules[key] = self._rules.get(key, {}) | style
+        elif last := _LAST_NAME.match(selector):
+            revealing = _only_revealing(style, simple=bool(simple))
+            self._revealing[last[1]] = self._revealing.get(last[1], {}) | revealing
 
     def selector(self) -> str:
         """What to add to a selector list so that it finds the elements that rules might hide."""
@@ -44,6 +44,7 @@ class Sheet:
         names = ["." + name for name in (attributes.get("class") or "").lower().split()]
         if identifier := attributes.get("id"):
             names.append("#" + identifier.lower())
+        style.update(rules.get("*", ()))
         style.update(rules.get(tag, ()))
         for name in names:
             style.update(rules.get(name, ()))

@@ -3,6 +3,7 @@
 import re
 from binascii import Error, a2b_base64, a2b_qp
 
+_PADDED_SOFT_BREAK = rb"=[ \t]++\n"
 _BASE64_LINES = rb"(?:\s*+[A-Za-z0-9+/=]++[ \t]*+(?:\n|\Z))*+"
 _NOT_BASE64 = bytes(set(range(256)) - set(b"+/=0123456789") - {*range(65, 91), *range(97, 123)})
 _FOOTER = rb"(?m)^(?:-- ?$|[-_*=]{4}|[^ \n]++ ++[^ \n]++ ++[^ \n])"
@@ -11,9 +12,7 @@ _FOOTER = rb"(?m)^(?:-- ?$|[-_*=]{4}|[^ \n]++ ++[^ \n]++ ++[^ \n])"
 def transfer_decode(data: bytes, encoding: bytes) -> tuple[bytes, bytes]:
     """Return a part's content, and any plain footer that a mailing list put after it."""
     if b"quoted-printable" in encoding:
-        if b"= " in data or b"=\t" in data:
-            data = re.sub(rb"=[ \t]++\n", b"", data)
-        return a2b_qp(data), b""
+        return a2b_qp(re.sub(_PADDED_SOFT_BREAK, b"", data)), b""
     if b"base64" not in encoding:
         return data, b""
     try:
