@@ -1,0 +1,88 @@
+"""`spamnb tag`: whatever goes wrong, the whole message comes out or the exit status is 75."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+import click
+
+from spamnb.cli.options import model_option
+from spamnb.cli.output import notice
+
+TRY_AGAIN_LATER = 75
+CHUNK_BYTES = 2**20
+
+
+class PassThroughCommand(click.Command):
+    """A mistake in a delivery recipe must not cost mail either."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            if os.isatty(0):
+                raise
+            _warn(f"the message was not tagged: {error.format_message()} See spamnb tag --help.")
+            ctx.exit(_copy(lambda chunks: chunks))
+
+
+@click.command("tag", cls=PassThroughCommand)
+@model_option
+def command(model_path: Path | None) -> int:
+    """Copy a message from standard input to standard output, adding verdict headers.
+
+    \b
+    Example:
+      spamnb tag < message.eml > tagged.eml
+    """
+    return _copy(partial(_tagged_or_original, model_path))
+
+
+def _copy(rewrite: Callable[[Iterator[bytes]], Iterator[bytes]]) -> int:
+    # Python's buffered files can return part of the input, and can fail after the status is set.
+    try:
+        source, target = sys.stdin.fileno(), sys.stdout.fileno()
+        for chunk in rewrite(iter(partial(os.read, source, CHUNK_BYTES), b"")):
+            rest = memoryview(chunk)
+            while rest:
+                rest = rest[os.write(target, rest) :]
+    except BaseException as error:
+        _warn(f"the message could not be passed on, so try again later: {error!r}")
+        return TRY_AGAIN_LATER
+    return 0
+
+
+def _tagged_or_original(model_path: Path | None, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    from spamnb.mail import MAX_MESSAGE_BYTES
+
+    received = bytearray()
+    for chunk in chunks:
+        received += chunk
+        if len(received) > MAX_MESSAGE_BYTES:
+            _warn(f"the message was not tagged: it is over {MAX_MESSAGE_BYTES} bytes.")
+            return chain([bytes(received)], chunks)
+    message = bytes(received)
+    try:
+        message = _tagged(model_path, message)
+    except Exception as error:
+        _warn(f"the message was not tagged: {error}")
+    return iter([message])
+
+
+def _tagged(model_path: Path | None, message: bytes) -> bytes:
+    from spamnb.model import Model
+    from spamnb.spamd.rating import rate
+    from spamnb.spamd.tagging import tagged
+
+    with Model.open(model_path) as model:
+        return tagged(message, rate(model, message))
+
+
+def _warn(text: str) -> None:
+    try:
+        notice(f"spamnb: {text}")
+    except OSError:
+        sys.stderr = None  # or Python fails the whole run at exit, over the unwritten warning

@@ -1,0 +1,1 @@
+"""Classifying at delivery: verdict headers, and a daemon for SpamAssassin's spamd protocol."""

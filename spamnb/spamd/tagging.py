@@ -1,0 +1,51 @@
+"""Replaces a message's verdict headers with ours, and keeps every other byte."""
+
+import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+
+from spamnb import __version__
+from spamnb.errors import MessageError
+from spamnb.mail.verdict_headers import VERDICT_HEADER
+from spamnb.spamd.rating import REQUIRED, Rating
+
+GZIP_MAGIC = b"\x1f\x8b"
+MOST_STARS = 50
+
+# A byte order mark and an mbox From line stay first. So do stray indented lines, which would
+# otherwise fold into our last header.
+_PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?+(?:>?From .*\n?)?+(?:[ \t].*\n?)*+")
+_BLANK_LINE = re.compile(rb"^\r?\n", re.MULTILINE)
+_FIELD = re.compile(rb".++(?:\n[ \t].*+)*+\n?")
+
+
+def tagged(message: bytes, rating: Rating) -> bytes:
+    preamble = _PREAMBLE.match(message)
+    assert preamble  # it matches the empty string too
+    start = preamble.end()
+    if message.startswith((GZIP_MAGIC, BOM_UTF16_BE, BOM_UTF16_LE)) or start == len(message):
+        raise MessageError("input that is empty, gzipped or in UTF-16 has no place for a header")
+    blank = _BLANK_LINE.search(message, start)
+    end = blank.start() if blank else len(message)
+    kept = _FIELD.sub(_unless_verdict, message[start:end])
+    first_line_end = message.find(b"\n", start)
+    newline = "\r\n" if message.endswith(b"\r", start, max(first_line_end, 0)) else "\n"
+    ours = "".join(line + newline for line in _header_lines(rating)).encode()
+    return b"".join((message[:start], ours, kept, memoryview(message)[end:]))
+
+
+def _unless_verdict(field: re.Match[bytes]) -> bytes:
+    return b"" if VERDICT_HEADER.match(field[0]) else field[0]
+
+
+def _header_lines(rating: Rating) -> list[str]:
+    """Nothing here comes from the message's text."""
+    answer = "Yes" if rating.is_spam else "No"
+    stars = "*" * min(int(rating.points), MOST_STARS)
+    return [
+        "X-Spam-Checker-Version: spamnb",
+        # Some milters take any X-Spam-Flag for spam, even one that says NO.
+        *(["X-Spam-Flag: YES"] if rating.is_spam else []),
+        f"X-Spam-Level: {stars}",
+        f"X-Spam-Status: {answer}, score={rating.points:.1f} required={REQUIRED}",
+        f"\ttests={rating.symbol} autolearn=no version={__version__}",
+    ]
