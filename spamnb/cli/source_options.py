@@ -1,6 +1,7 @@
 """The options that say how to read sources, gathered into one `reading` argument."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any
 
@@ -15,11 +16,16 @@ def _delimiter(context: click.Context, option: click.Parameter, value: str | Non
 
 
 def _encoding(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
-    try:
-        "\n".encode(value or "ascii")
-    except (LookupError, ValueError):
-        raise click.BadParameter("give a name such as utf-8, cp1252 or gbk.") from None
-    return value
+    if value is None:
+        return None
+    from spamnb.mail import decode
+
+    # The decoder ignores a name that it does not know, so try the name out.
+    with suppress(LookupError, ValueError):
+        sample = "aéяαשعก你こ한".encode(value, "ignore")
+        if decode(sample, value) == sample.decode(value):
+            return value
+    raise click.BadParameter("give an encoding of the web, such as utf-8, cp1252 or gbk.")
 
 
 _OPTIONS = (

@@ -53,6 +53,9 @@ def _rows(blocks: Iterable[str | None], delimiter: str) -> Iterator[Row]:
     number = 1
     lines: list[str] = []
     for block in chain(blocks, [""]):
+        if block and block.isspace() and not lines:
+            number += block.count("\n")
+            continue
         lines += io.StringIO(block, newline="")
         more = bool(block) and sum(map(len, lines)) <= MAX_ROW_BYTES
         used = yield from _parse(lines, number, delimiter, more)

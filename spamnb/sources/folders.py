@@ -9,11 +9,13 @@ from typing import NamedTuple
 from spamnb.errors import SourceError
 from spamnb.labels import HAM, SPAM
 from spamnb.sources.folder_names import JUNK, role_of
+from spamnb.sources.item import Item
 from spamnb.sources.labelling import Labelling
 from spamnb.sources.trees import Listing, Tree
 from spamnb.sources.vocabulary import folder_meaning
 
 MAX_DEPTH = 50
+_UNSEEN = "new mail may be spam; give the mailbox after --ham to learn it anyway"
 _MAILDIR_PARTS = ("cur", "new", "tmp")
 _SPLITS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation"}
 _HOUSEKEEPING = {
@@ -144,6 +146,30 @@ class Walker:
             return _is_maildir(self._list(os.path.join(folder, name)))
         except SourceError:
             return False
+
+
+def own_place(name: str) -> Place:
+    """What a source's own name says, as with `spam.mbox` or `Maildir/.Junk`."""
+    role = role_of(stem(name))
+    label = folder_meaning(stem(name)) or (SPAM if role == JUNK else None)
+    return Place(label, set_aside=role not in (None, JUNK))
+
+
+def stem(name: str) -> str:
+    return re.sub(r"(?i)(\.(mbox|mbx|txt|zip|tar|tgz|gz|bz2|xz))+$", "", name)
+
+
+def in_maildir(group: Group, item: Item, labelling: Labelling) -> Item:
+    """Lying in someone's mailbox makes a message ham only once they have seen and kept it."""
+    given = labelling.given
+    if item.label or group.place.set_aside or given == SPAM:
+        return item
+    deleted = "T" in item.source.rpartition("/")[2].partition(":2,")[2]
+    if not deleted and (given or group.kind == "cur"):
+        return Item(item.source, given or HAM, item.content, item.problem)
+    if not labelling.training:
+        return item
+    return item._replace(problem="marked as deleted, so it may be spam" if deleted else _UNSEEN)
 
 
 def _is_maildir(listing: Listing) -> bool:

@@ -1,5 +1,6 @@
 """Tells what a file is from its name and its first bytes."""
 
+import os
 import re
 
 from spamnb.mail import decode, is_message
@@ -14,18 +15,18 @@ TABLES = (DELIMITED, JSON, XLSX)
 COMPRESSED = (GZIP, BZIP2, XZ)
 
 MESSAGE_SUFFIXES = (".eml", ".eml.gz")
-COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
 MBOX_SUFFIXES = (".mbox", ".mbx")
 _TABLE_SUFFIXES = {
     "csv": DELIMITED, "tsv": DELIMITED, "tab": DELIMITED,
     "jsonl": JSON, "ndjson": JSON, "json": JSON,
 }  # fmt: skip
 _XLSX_SUFFIXES = (".xlsx", ".xlsm")
-CONTAINER_SUFFIXES = (
+_CONTAINER_SUFFIXES = (
     *(f".{suffix}" for suffix in _TABLE_SUFFIXES),
-    *COMPRESSED_SUFFIXES, *MBOX_SUFFIXES, *_XLSX_SUFFIXES,
-    ".zip", ".tar", ".tgz", ".tbz2", ".txz",
+    *MBOX_SUFFIXES, *_XLSX_SUFFIXES,
+    ".gz", ".bz2", ".xz", ".zip", ".tar", ".tgz", ".tbz2", ".txz",
 )  # fmt: skip
+_USUAL_MESSAGE_BYTES = 1 << 15
 _SIGNATURES = {
     b"\x1f\x8b": GZIP,
     b"\xfd7zXZ\0": XZ,
@@ -56,6 +57,24 @@ def kind_of(name: str, head: bytes) -> str:
     if mbox.begins(decode(head).encode() if head[:2] in WIDE_MARKS else head):
         return MBOX
     return MESSAGE if is_message(head) else _unnamed_kind(head)
+
+
+def passes_for_message(path: str, name: str) -> bool:
+    """Whether a file that follows many single messages looks like one more, without opening it."""
+    if name.lower().endswith(_CONTAINER_SUFFIXES):
+        return False
+    if name[0].isdigit():
+        return True
+    if not re.search(r"\d", name):
+        return False
+    return bool(re.search(r"\d{5}", name)) or _size(path) < _USUAL_MESSAGE_BYTES
+
+
+def _size(path: str) -> int:
+    try:
+        return os.path.getsize(path)
+    except OSError:
+        return 0
 
 
 def _binary_kind(name: str, head: bytes) -> str | None:

@@ -37,6 +37,9 @@ def _lines(blocks: Iterator[str | None]) -> Iterator[tuple[int, Any, str | None]
             number += 1
             yield number, None, ROW_TOO_LONG
             continue
+        if block.isspace():
+            number += block.count("\n")
+            continue
         for line in block.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n"):
             number += 1
             line = line.lstrip("\ufeff").strip().rstrip(",")

@@ -1,16 +1,20 @@
-"""Finds a table's header, its text and its labels from the first rows."""
+"""Finds which columns of a table hold its text and its labels."""
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from spamnb.errors import SourceError
+from spamnb.sources.cells import LONGEST_NAME, Cells, column_at, is_data, is_prose, plain, repeats
 from spamnb.sources.reading import Reading
-from spamnb.sources.vocabulary import is_label_name, is_subject_name, is_text_name, spam_or_ham
+from spamnb.sources.vocabulary import (
+    is_label_name,
+    is_subject_name,
+    is_text_name,
+    question_asked,
+    spam_or_ham,
+)
 
-Cells = list[str]
-_MAX_TITLE_ROWS = 20
-_LONGEST_NAME = 40
+_FEW_ROWS = 20
 
 
 class Layout(NamedTuple):
@@ -20,87 +24,6 @@ class Layout(NamedTuple):
     """Cells past this belong to no column: text has spilled into them."""
 
 
-def find_header(rows: list[Cells], reading: Reading) -> tuple[int, Cells]:
-    """The number of rows that come before the data, and the header if there is one."""
-    if reading.header is False:
-        return 0, []
-    asked = {_plain(name) for name in (*reading.text_column, reading.label_column or "")}
-    asked = {name for name in asked if name and not name.isdecimal()}
-    for place, cells in enumerate(rows[:_MAX_TITLE_ROWS]):
-        if asked & set(map(_plain, cells)) or _names_columns(rows, place):
-            return place + 1, cells
-    titles = _title_rows(rows)
-    if reading.header or _stands_out(rows[titles], rows[titles + 1 :]):
-        return titles + 1, rows[titles]
-    return titles if _are_titles(rows[:titles], rows[titles:]) else 0, []
-
-
-def _are_titles(above: list[Cells], below: list[Cells]) -> bool:
-    """Lone cells above a table are titles, unless they could be rows that lack a cell."""
-    first = _column(below, 0)
-    labels_first = _repeats(first) or all(map(spam_or_ham, first))
-    return labels_first and not any(_is_value(cells[0], first) or not cells[0] for cells in above)
-
-
-def _names_columns(rows: list[Cells], place: int) -> bool:
-    """Whether this row has a usual column name that is not just a short text or a class."""
-    cells = rows[place]
-    if any(len(cell.strip()) > 2 * _LONGEST_NAME for cell in cells):
-        return False
-    below = [row for row in rows[place + 1 :] if row != cells]
-    names = [
-        cell
-        for at, cell in enumerate(cells)
-        if is_text_name(cell) or is_subject_name(cell) or is_label_name(cell)
-        if not _is_value(cell, _column(below, at))
-    ]
-    if not names or any(_is_value(cell, _column(below, at)) for at, cell in enumerate(cells)):
-        return False
-    if _filled(cells) == 1:
-        # Alone, it heads a single column unless a wider header follows: then it is a title.
-        titled = any(_filled(row) > 1 and _stands_out(row, below[1:]) for row in below[:1])
-        notes = sum(row[0].startswith("#") for row in rows[:place])
-        return place - notes <= 1 and not titled and _is_lone_name(names[0])
-    narrower_above = all(_filled(row) < _filled(cells) for row in rows[:place])
-    return narrower_above or (len(names) > 1 and not any(map(_has_class, rows[:place])))
-
-
-def _is_lone_name(cell: str) -> bool:
-    """`text` or `Email Text`, but not a short message such as `nice post!`."""
-    words = cell.split()
-    return cell.strip()[-1].isalpha() and (len(words) == 1 or all(map(is_text_name, words)))
-
-
-def _is_value(cell: str, column: Cells) -> bool:
-    """A heading neither recurs in its own column nor is one more of its spam and ham."""
-    if spam_or_ham(cell):
-        return not column or any(map(spam_or_ham, column))
-    return bool(cell.strip()) and _plain(cell) in map(_plain, column)
-
-
-def _title_rows(rows: list[Cells]) -> int:
-    """How many rows of one cell stand above a wider table."""
-    leading = rows[: min(_MAX_TITLE_ROWS, len(rows) - 1)]
-    return next((place for place, cells in enumerate(leading) if _filled(cells) > 1), 0)
-
-
-def _stands_out(cells: Cells, below: list[Cells]) -> bool:
-    """Whether a row of unfamiliar words, such as `v1,v2`, heads the rows below it."""
-    if _filled(cells) < 2 or not below:
-        return False
-    unlike = False
-    for at, cell in enumerate(cells):
-        column = _column(below, at)
-        if len(cell) > _LONGEST_NAME or len(cell.split()) > 3 or _is_value(cell, column):
-            return False
-        if cell.strip() and column:
-            numbers = all(map(_is_number, column))
-            if numbers and _is_number(cell):
-                return False
-            unlike |= numbers or _repeats(column) or all(map(spam_or_ham, column))
-    return unlike
-
-
 class Columns:
     """A sample of a table, column by column."""
 
@@ -108,7 +31,7 @@ class Columns:
         self._source = source
         width = max(map(_width, [header, *rows]))
         self._names = [_heading(name) for name in header[:width]] + [""] * (width - len(header))
-        self._values = [_column(rows, at) for at in range(width)]
+        self._values = [column_at(rows, at) for at in range(width)]
         # A nameless column that is mostly empty holds only text that spilled over.
         self._real = [
             at
@@ -132,7 +55,7 @@ class Columns:
         return Layout(text, labels[0] if len(labels) == 1 else None, width)
 
     def _named(self, name: str, option: str) -> int:
-        for spell in (str.strip, _plain):
+        for spell in (str.strip, plain):
             if spell(name) in (names := list(map(spell, self._names))):
                 return names.index(spell(name))
         if name.isdecimal() and 1 <= int(name) <= len(self._names):
@@ -149,15 +72,16 @@ class Columns:
             for at in others
             if 2 * sum(map(bool, map(spam_or_ham, self._values[at]))) > len(self._values[at])
         ]
-        exact = self._where(others, lambda name: _plain(name) in ("label", "labels"))
+        exact = self._where(others, lambda name: plain(name) in ("label", "labels"))
         named = self._where(others, is_label_name)
-        return exact or [at for at in named if at in spam_and_ham] or spam_and_ham or named
+        asked = self._where(named, lambda name: bool(question_asked(name)))
+        return exact or [at for at in named if at in spam_and_ham] or spam_and_ham or asked or named
 
     def _likely_labels(self, text: list[int]) -> list[int]:
         others = [at for at in self._real if at not in text and self._values[at]]
-        repeating = [at for at in others if _repeats(self._values[at])]
+        repeating = [at for at in others if repeats(self._values[at])]
         if len(others) == 1 and not self._headed and not repeating:
-            return [at for at in others if len(set(self._values[at])) < _MAX_TITLE_ROWS]
+            return [at for at in others if len(self._values[at]) < _FEW_ROWS]
         return [at for at in repeating if len(set(self._values[at])) > 1]
 
     def _text(self, others: list[int]) -> list[int]:
@@ -166,15 +90,15 @@ class Columns:
         named = self._where(others, is_text_name)
         if not subjects and len(others) == 1:
             return others
-        prose = [at for at in others if _is_prose(self._values[at])]
+        prose = [at for at in others if is_prose(self._values[at])]
         found = (
             [at for at in named if at in prose]
-            or [at for at in named if not _is_data(self._values[at]) and self._values[at]]
-            or [at for at in prose if not _repeats(self._values[at])]
+            or [at for at in named if not is_data(self._values[at]) and self._values[at]]
+            or [at for at in prose if not repeats(self._values[at])]
             or prose
         )
         if len(found) > 1:
-            found = self._where(found, lambda name: _plain(name) == "text") or found
+            found = self._where(found, lambda name: plain(name) == "text") or found
         if len(found) > 1 or not (found or subjects):
             raise self._doubt("text", found, "; repeat that to join several")
         return subjects + found
@@ -190,49 +114,12 @@ class Columns:
         )
 
     def _listed(self, places: list[int]) -> str:
-        return ", ".join(self._names[at][:_LONGEST_NAME] or str(at + 1) for at in places[:30])
+        return ", ".join(self._names[at][:LONGEST_NAME] or str(at + 1) for at in places[:30])
 
 
 def _heading(name: str) -> str:
     return "" if name.startswith("Unnamed: ") else name.strip()
 
 
-def _plain(cell: str) -> str:
-    return cell.strip().casefold()
-
-
-def _column(rows: list[Cells], at: int) -> Cells:
-    return [cell for row in rows if at < len(row) and (cell := row[at].strip())]
-
-
-def _filled(cells: Cells) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
-
-
 def _width(cells: Cells) -> int:
     return max((at + 1 for at, cell in enumerate(cells) if cell.strip()), default=0)
-
-
-def _has_class(cells: Cells) -> bool:
-    return any(map(spam_or_ham, cells))
-
-
-def _is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?\d[\d.,:/ TZ+-]*|(?i:true|false)", cell.strip()))
-
-
-def _repeats(values: Cells) -> bool:
-    distinct = len(set(map(_plain, values)))
-    short = sum(map(len, values)) <= 2 * _LONGEST_NAME * len(values)
-    return short and distinct < len(values) and distinct <= max(3, len(values) * 0.6)
-
-
-def _is_data(values: Cells) -> bool:
-    """Numbers, dates and addresses, as under a heading such as `email`."""
-    return all(_is_number(value) or ("@" in value and " " not in value) for value in values)
-
-
-def _is_prose(values: Cells) -> bool:
-    """Most cells have several words, or a run of a script that is written without spaces."""
-    wordy = r"[^\W\d]\S*\s+\S*[^\W\d]|[\u0e00-\u0eff\u3040-\u9fff]{4}"
-    return 2 * sum(bool(re.search(wordy, value[:200])) for value in values) > len(values)

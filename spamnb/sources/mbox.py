@@ -27,7 +27,7 @@ def holds_several(data: bytes) -> bool:
 
 def split(blocks: Iterable[bytes]) -> Iterator[bytes]:
     """Yield each message with its From line. One past the size limit is cut just past it."""
-    separator = re.compile(b"\n(?=" + _SEPARATOR + b")")
+    separator = re.compile(b"\n" + _SEPARATOR)
     parts: list[bytes] = []
     size = 0
     pending = b""
@@ -35,15 +35,19 @@ def split(blocks: Iterable[bytes]) -> Iterator[bytes]:
         pending = pending + block if pending else block.lstrip(_BEFORE_START)
         start = 0
         for match in separator.finditer(pending):
-            yield b"".join([*parts, pending[start : match.end()]])
-            parts, size, start = [], 0, match.end()
+            if size <= MAX_MESSAGE_BYTES:
+                yield b"".join([*parts, pending[start : match.start() + 1]])
+            parts, size, start = [], 0, match.start() + 1
         # The next block may complete a separator that begins near the end of this one.
         settled = max(start, len(pending) - _LONGEST_SEPARATOR)
         if size <= MAX_MESSAGE_BYTES:
             parts.append(pending[start:settled])
             size += settled - start
+            if size > MAX_MESSAGE_BYTES:
+                yield b"".join(parts)
         pending = pending[settled:]
-    yield b"".join([*parts, pending])
+    if size <= MAX_MESSAGE_BYTES:
+        yield b"".join([*parts, pending])
 
 
 def unescape(message: bytes) -> bytes:

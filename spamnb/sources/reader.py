@@ -8,18 +8,23 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from spamnb.errors import MessageError, SourceError
-from spamnb.labels import HAM, SPAM
+from spamnb.labels import HAM
 from spamnb.mail import is_message
 from spamnb.sources import formats, mbox
-from spamnb.sources.folder_names import JUNK, role_of
-from spamnb.sources.folders import Group, Place, Walker
+from spamnb.sources.folders import Group, Place, Walker, in_maildir, own_place, stem
 from spamnb.sources.index import read_index
 from spamnb.sources.item import Item, message_item
 from spamnb.sources.labelling import Labelling
 from spamnb.sources.reading import Reading
-from spamnb.sources.streams import WIDE_MARKS, Allowance, DamagedError, Stream, text_blocks
+from spamnb.sources.streams import (
+    HEAD_BYTES,
+    WIDE_MARKS,
+    Allowance,
+    DamagedError,
+    Stream,
+    text_blocks,
+)
 from spamnb.sources.trees import Disk, Packed, Tree
-from spamnb.sources.vocabulary import folder_meaning
 
 if TYPE_CHECKING:
     from spamnb.sources.tables import Table
@@ -27,8 +32,7 @@ if TYPE_CHECKING:
 MAX_NESTING = 5
 _DISK = Disk()
 _FILES_TO_SAMPLE = 32
-_USUAL_MESSAGE_BYTES = 1 << 15
-_UNSEEN = "new mail may be spam; give the mailbox after --ham to learn it anyway"
+_ONE_MESSAGE = "message.eml"  # Stands in for the name of a file that must not be split.
 
 RowHook = Callable[["Table", Item, list[str]], Item]
 
@@ -62,7 +66,7 @@ class Reader:
 
     def read(self, path: str) -> Iterator[Item]:
         name = os.path.basename(os.path.abspath(path))
-        place = Place() if self._labelling.given else _own_place(name)
+        place = Place() if self._labelling.given else own_place(name)
         if not os.path.isdir(path):
             return self._file(Origin(_DISK, path, name, place))
         groups = Walker(_DISK, self._labelling).walk(path, place)
@@ -72,14 +76,17 @@ class Reader:
         """Opening every file would cost more than classifying it, so most are judged by name."""
         folder, label = os.path.join(group.folder, ""), group.place.label
         if group.kind in ("cur", "new"):
-            yield from (self._in_maildir(group, Item(folder + name, label)) for name in group.names)
+            yield from (
+                in_maildir(group, Item(folder + name, label), self._labelling)
+                for name in group.names
+            )
             return
         singles = 0
         for name in group.names:
             path = folder + name
             if name.endswith(".eml"):
                 yield Item(path, label)
-            elif singles >= _FILES_TO_SAMPLE and _passes_for_message(path, name):
+            elif singles >= _FILES_TO_SAMPLE and formats.passes_for_message(path, name):
                 yield Item(path, label, None, None, 0, True)
             else:
                 origin = Origin(
@@ -92,18 +99,6 @@ class Reader:
                 for item in self._file(origin):
                     singles = singles + 1 if item.source == path else 0
                     yield item
-
-    def _in_maildir(self, group: Group, item: Item) -> Item:
-        """Lying in someone's mailbox makes a message ham only once they have seen and kept it."""
-        given = self._labelling.given
-        if item.label or group.place.set_aside or given == SPAM:
-            return item
-        deleted = "T" in item.source.rpartition("/")[2].partition(":2,")[2]
-        if not deleted and (given or group.kind == "cur"):
-            return Item(item.source, given or HAM, item.content, item.problem)
-        if not self._labelling.training:
-            return item
-        return item._replace(problem="marked as deleted, so it may be spam" if deleted else _UNSEEN)
 
     def _file(self, origin: Origin) -> Iterator[Item]:
         """A file's items. Trouble with one of many files costs only that file."""
@@ -154,7 +149,8 @@ class Reader:
             return []
         if origin.on_disk:
             return [Item(origin.path, origin.place.label)]
-        return [message_item(origin.source, origin.place.label, stream.read())]
+        content = stream.head if len(stream.head) < HEAD_BYTES else stream.read()
+        return [message_item(origin.source, origin.place.label, content)]
 
     def _mbox(self, origin: Origin, stream: Stream) -> Iterator[Item]:
         blocks = stream.blocks(1 << 18)
@@ -167,7 +163,7 @@ class Reader:
         several = len(first) > 1 or origin.name.lower().endswith(formats.MBOX_SUFFIXES)
         place: Place | None = origin.place
         if origin.among_others and (several or origin.place.in_mailbox):
-            place = Walker(origin.tree, self._labelling).enter(origin.place, _stem(origin.name))
+            place = Walker(origin.tree, self._labelling).enter(origin.place, stem(origin.name))
         if place is None:
             return
         label = place.label
@@ -190,8 +186,7 @@ class Reader:
         paths = tree.archive.prefetch([path for path, _ in listed])
         for path, (_, label) in zip(paths, listed, strict=True):
             place = Place(class_of(label))
-            name = "listed.eml"  # Whatever an index lists is one message.
-            yield from self._file(origin._replace(path=path, name=name, place=place))
+            yield from self._file(origin._replace(path=path, name=_ONE_MESSAGE, place=place))
 
     def _table(
         self, origin: Origin, kind: str, stream: Stream, allowance: Allowance
@@ -224,42 +219,15 @@ class Reader:
         among_others = origin.among_others or len(found) > 1
         for path in archive.prefetch([path for path in archive.members if path in found]):
             group = found[path]
-            name = "listed.eml" if group.kind in ("cur", "new") else os.path.basename(path)
+            delivered = group.kind in ("cur", "new")
+            name = _ONE_MESSAGE if delivered else os.path.basename(path)
             member = Origin(tree, path, name, group.place, allowance, origin.nesting, among_others)
             for item in self._file(member):
-                yield self._in_maildir(group, item) if group.kind in ("cur", "new") else item
+                yield in_maildir(group, item, self._labelling) if delivered else item
         if archive.cut_short:
             yield Item(origin.source, problem=archive.cut_short)
-
-
-def _own_place(name: str) -> Place:
-    """What a source's own name says, as with `spam.mbox` or `Maildir/.Junk`."""
-    role = role_of(_stem(name))
-    label = folder_meaning(_stem(name)) or (SPAM if role == JUNK else None)
-    return Place(label, set_aside=role not in (None, JUNK))
-
-
-def _stem(name: str) -> str:
-    return re.sub(r"(?i)(\.(mbox|mbx|txt|zip|tar|tgz|gz|bz2|xz))+$", "", name)
 
 
 def _drain(messages: list[bytes]) -> Iterator[bytes]:
     while messages:
         yield messages.pop(0)
-
-
-def _passes_for_message(path: str, name: str) -> bool:
-    if name.lower().endswith(formats.CONTAINER_SUFFIXES):
-        return False
-    if name[0].isdigit():
-        return True
-    if not re.search(r"\d", name):
-        return False
-    return bool(re.search(r"\d{5}", name)) or _size(path) < _USUAL_MESSAGE_BYTES
-
-
-def _size(path: str) -> int:
-    try:
-        return os.path.getsize(path)
-    except OSError:
-        return 0

@@ -16,6 +16,8 @@ MAX_ROW_BYTES = 1 << 24
 FREE_BYTES = 1 << 29
 MAX_EXPANSION = 100
 WIDE_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+# The decoder reads like a browser. This keeps it from obeying a <meta charset> in some cell.
+_PAST_THE_HEAD = b"<body>".ljust(2048)
 
 
 class DamagedError(SourceError):
@@ -64,8 +66,9 @@ class Stream(io.BufferedIOBase):
         if size is None or not 0 <= size <= MAX_MESSAGE_BYTES:
             size = MAX_MESSAGE_BYTES + 1
         data, self._unread = self._unread[:size], self._unread[size:]
-        with unpacking():
-            data += self._file.read(size - len(data))
+        if len(data) < size:
+            with unpacking():
+                data += self._file.read(size - len(data))
         self._advance(self._position + len(data))
         return data
 
@@ -109,7 +112,10 @@ class Stream(io.BufferedIOBase):
 
 def text_blocks(stream: Stream, encoding: str | None = None) -> Iterator[str | None]:
     """Decode whole lines, many at a time. None stands for one line that is too long."""
+    if stream.head.startswith(codecs.BOM_UTF8):
+        encoding = "utf-8"
     encoding = WIDE_MARKS.get(stream.head[:2], encoding)
+    preamble = b"" if encoding else _PAST_THE_HEAD
     mark = "".encode(encoding or "ascii")
     line_ends = [end.encode(encoding or "ascii").removeprefix(mark) for end in "\n\r"]
     pending = b""
@@ -122,7 +128,7 @@ def text_blocks(stream: Stream, encoding: str | None = None) -> Iterator[str | N
             pending, overlong = pending[cut:] if cut else b"", not cut
         cut = _after_last_line(pending, line_ends) if len(block) == BLOCK_BYTES else len(pending)
         if cut:
-            yield decode(pending[:cut], encoding).lstrip("\ufeff")
+            yield decode(preamble + pending[:cut], encoding)[len(preamble) :].lstrip("\ufeff")
             pending = pending[cut:]
         elif len(pending) > MAX_ROW_BYTES:
             yield None

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from spamnb.sources import formats
+from spamnb.sources.header import find_header
 from spamnb.sources.item import Item
 from spamnb.sources.labelling import Labelling
-from spamnb.sources.layout import Columns, Layout, find_header
+from spamnb.sources.layout import Columns, Layout
 from spamnb.sources.reading import Reading
 from spamnb.sources.rows import FENCE, Row
 from spamnb.sources.streams import (

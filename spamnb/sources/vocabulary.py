@@ -14,7 +14,7 @@ _HAM = (
 _MEANINGS = dict.fromkeys(_SPAM.split(), SPAM) | dict.fromkeys(_HAM.split(), HAM)
 _TEXT = (
     "text texts message messages msg body content contents comment comments review description "
-    "tweet sentence document sms email mail post question feedback narrative utterance "
+    "tweet sentence document sms email mail post question feedback narrative complaint "
     "texte texto mensaje mensagem nachricht inhalt текст сообщение "
     "文本 内容 正文 短信 短信内容 邮件内容 评论 本文"
 )

@@ -55,6 +55,7 @@ SAVED = {
     "old-mac.csv": written(HEADED, ending="\r"),
     "title.csv": "Spam report,\r\nExported,2026-03-03\r\n\r\n" + written(HEADED),
     "title-only.tsv": "March export\n" + written(PAIRS, "\t"),
+    "title-word.csv": "Messages\n" + written(PAIRS),
     "fenced.csv": "```csv\n" + written(HEADED) + "```\n",
     "gaps.csv": written([("", a, "", b) for a, b in HEADED]) + ",,,\r\n\r\n",
     "swapped.CSV": written([("Email Text", "Email Type"), *[(b, a) for a, b in PAIRS]]),
@@ -93,6 +94,11 @@ def test_utf16_without_a_mark_needs_the_option(save):
 def test_rows_survive_the_joins_between_blocks(save, encoding):
     rows = [("ham", f"上海 {n} ਅ一\n" + "again, and again\n" * 150) for n in range(1000)]
     assert pairs(save(written(rows).encode(encoding))) == rows
+
+
+def test_markup_in_one_cell_does_not_set_the_encoding(save):
+    rows = [("spam", "<meta charset='koi8-r'>Win now"), *PAIRS]
+    assert pairs(save(written(rows))) == rows
 
 
 def test_rows_are_named_by_their_first_line(save):
@@ -136,9 +142,13 @@ def test_one_column_of_text_needs_no_labels(save):
     assert texts(save(written([line] for line in lines))) == lines
 
 
-def test_a_class_that_sounds_like_a_heading_is_not_one(save):
-    rows = [("question", "How do I pay"), ("comment", "Nice work"), ("question", "Where is it")]
+@pytest.mark.parametrize(
+    "first", [("question", "How do I pay"), ("refund", "Money back"), ("account", "wrong email")]
+)
+def test_a_first_row_that_sounds_like_a_heading_is_kept(save, first):
+    rows = [first, ("comment", "Nice work"), ("question", "Where is it"), ("comment", "Well done")]
     assert pairs(save(written(rows))) == rows
+    assert pairs(save(written([("dept", "words"), *rows]))) == rows
 
 
 def test_subject_and_body_are_joined_and_addresses_are_not_text(save):
