@@ -6,7 +6,7 @@ from spamnb.mail.charsets import decode
 from spamnb.mail.framing import leading_fields, unwrap
 from spamnb.mail.headers import without_subject_tag
 from spamnb.mail.limits import MAX_TEXT_BYTES
-from spamnb.mail.verdict_headers import REST_OF_FIELD, without
+from spamnb.mail.marks import REST_OF_FIELD, without
 
 _ADDED_ON_DELIVERY = re.compile(
     rb"\n(?:return-path|deliver(?:ed-to|y-date)|envelope-to"

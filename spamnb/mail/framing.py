@@ -10,9 +10,10 @@ from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from spamnb.errors import MessageError
 from spamnb.mail.charsets import decode
 from spamnb.mail.limits import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES
-from spamnb.mail.verdict_headers import MARK, REST_OF_FIELD, without
+from spamnb.mail.marks import MARK, REST_OF_FIELD, without
 
 _GZIP = b"\x1f\x8b\x08"
+_LONGEST_MBOX_LINE = 1_000
 _BOMS = (BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)
 _FIELDS = re.compile(rb"(?:[!-9;-~]++:.*+\n?(?:[ \t].*+\n?)*+)*+")
 _BY_PROGRAM = re.compile(
@@ -20,10 +21,10 @@ _BY_PROGRAM = re.compile(
     rb"|Received:.*(?:[\[;]|\n[ \t])|From:[^@\n]*+@[\w.-]++>?(?: \(.*\))?(?:\n|$))",
     re.I,
 )
+_DATED = re.compile(rb">?From \S*+ ++\w{3} \w{3} +\d\d? \d\d:\d\d")
 # These are needed less often, and are left for `re` to compile on first use.
 _BY_HAND = rb"(?i)\n(?:From|To|Cc|Date|Subject|Reply-To|Received|X-[\w-]+):"
-_ESSENTIAL = rb"(?is).*\n(?=(?:From|Subject|Message-ID|MIME-Version|Content-T[\w-]+):)"
-_MBOX_LINE = rb">?From (?:\S++ *|[^\s@]*+@.*|.{,300} \w{3} +\d\d? +\d\d:\d\d.*)\n(?=[!-9;-~]++:)"
+_ESSENTIAL = rb"(?is).*\n(?=(?:From|Subject|Message-ID|MIME-Version|(?:Content|X)-[\w-]+):)"
 
 
 def unwrap(message: bytes | str) -> tuple[bytes, bool]:
@@ -43,9 +44,20 @@ def tidy(raw: bytes) -> bytes:
     if b"\r" in raw:
         raw = _with_line_feeds(raw)
     raw = raw.lstrip(b"\n")
-    if raw.startswith((b"From ", b">From ")) and (line := re.match(_MBOX_LINE, raw)):
-        return raw[line.end() :]
+    if raw.startswith((b"From ", b">From ")):
+        return raw[_mbox_lines_end(raw) :]
     return raw
+
+
+def _mbox_lines_end(raw: bytes) -> int:
+    """An mbox line has a date or a header after it, which "From next week" does not."""
+    end = raw.find(b"\n", 0, _LONGEST_MBOX_LINE) + 1
+    if raw.startswith(b">From ", end):
+        end = raw.find(b"\n", end, end + _LONGEST_MBOX_LINE) + 1
+    if not end or _DATED.match(raw):
+        return end
+    fields = b"\n" + raw[end : fields_end(raw, end, len(raw))]
+    return end if _is_header(fields, True) or fields.startswith(b"\nSubject:") else 0
 
 
 def _check_size(raw: bytes) -> None:
@@ -112,6 +124,8 @@ def split(raw: bytes) -> tuple[bytes, bytes]:
         return fields, raw[end + blank_follows :]
     subject = re.match(rb"(?i)\nSubject:" + REST_OF_FIELD, fields)
     header = subject[0] if subject else b""
+    if not blank_follows and b"=?" not in header:
+        header = b"\n".join(header.split(b"\n", 2)[:2])  # An indented second line is body too.
     if header == fields:
         return header, raw[end + blank_follows :]
     return header, fields[len(header) + 1 :] + raw[end - raw.endswith(b"\n", 0, end) :]

@@ -4,8 +4,8 @@ import re
 from binascii import a2b_qp
 
 from spamnb.mail.charsets import decode
+from spamnb.mail.marks import REST_OF_FIELD, untagged
 from spamnb.mail.transfer import from_base64
-from spamnb.mail.verdict_headers import REST_OF_FIELD, untagged
 
 _VALUE = re.compile(REST_OF_FIELD)
 _PARAMETER = re.compile(rb'[;\s]([\w*-]++)\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|([^;\n]*+))')

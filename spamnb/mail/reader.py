@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from spamnb.mail.charsets import decode
+from spamnb.mail.charsets import decode, decode_html
 from spamnb.mail.document import Document
 from spamnb.mail.framing import split, tidy, unwrap
 from spamnb.mail.headers import raw_text, readable, without_subject_tag
 from spamnb.mail.limits import MAX_MESSAGE_BYTES, MAX_SUBJECT_BYTES, MAX_TEXT_BYTES
+from spamnb.mail.marks import untagged
 from spamnb.mail.mime import MESSAGE, PLAIN, Part, Splitter
-from spamnb.mail.verdict_headers import untagged
 
 if TYPE_CHECKING:
     from spamnb.mail.html import Renderer
@@ -24,7 +24,8 @@ def parse(message: bytes | str) -> Document:
     raw, transcoded = unwrap(message)
     fields, body = split(raw)
     if not fields:
-        return Document(decode(body[:MAX_TEXT_BYTES], "utf-8" if transcoded else None))
+        body = body[:MAX_TEXT_BYTES]
+        return Document(body.decode(errors="ignore") if transcoded else decode(body))
     root = Part(fields, body, 0, len(body))
     reader = _Reader(transcoded)
     text = reader.body(root)
@@ -125,11 +126,12 @@ class _Reader(Splitter):
         content, footer = part.content(self._bytes_left)
         self._bytes_left = max(0, self._bytes_left - (part.end - part.start))
         self.first_charset = self.first_charset or part.charset
+        # Base64 and quoted-printable are ASCII, and still hold the charset that they declare.
         was_transcoded = self._transcoded and not part.data[part.start : part.end].isascii()
-        text = decode(content, "utf-8" if was_transcoded else part.charset)
+        charset = "utf-8" if was_transcoded else part.charset
         if part.type == _HTML:
-            text = self._visible(text)
-        elif "\r" in text:
+            text = self._visible(decode_html(content, charset))
+        elif "\r" in (text := decode(content, charset)):
             text = text.replace("\r\n", "\n")
         return f"{text}\n{decode(footer)}" if footer else text
 
