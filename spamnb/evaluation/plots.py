@@ -22,7 +22,7 @@ _INK, _MUTED, _RULE = "#1c2430", "#667085", "#e7e9ee"
 _BLUE, _ORANGE = "#2563c9", "#d9541e"
 _LINES: dict[str, dict[str, Any]] = {
     OURS: {"color": _BLUE, "linewidth": 2.2, "zorder": 3},
-    TEXTBOOK: {"color": "#98a2b3", "linewidth": 1.6},
+    TEXTBOOK: {"color": "#98a2b3", "linewidth": 1.6, "zorder": 2},
 }
 _STYLE = {
     "svg.fonttype": "none",
@@ -75,7 +75,7 @@ def _svg(draw: Callable[[Axes, Evaluation], None], evaluation: Evaluation) -> st
     no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
     figure.savefig(page, format="svg", transparent=True, metadata=no_metadata)
     # Inside HTML an SVG needs no prolog or namespaces, and the page sets its size.
-    return re.sub(r'(?s).*?<svg [^>]*(viewBox="[^"]*")[^>]*>', r"<svg \1>", page.getvalue())
+    return re.sub(r'(?s)\A.*?<svg [^>]*(viewBox="[^"]*")[^>]*>', r"<svg \1>", page.getvalue())
 
 
 def _roc(axes: Axes, evaluation: Evaluation) -> None:
@@ -103,7 +103,7 @@ def _scores(axes: Axes, evaluation: Evaluation) -> None:
     scores = np.array([answer.score for answer in evaluation.ours])
     _, so = forecasts(evaluation.truth, evaluation.ours, evaluation.classes)
     groups = {HAM: ~so, SPAM: so} if evaluation.is_spam else {"right": so, "wrong": ~so}
-    edges = np.histogram_bin_edges(scores, min(60, 10 + len(scores) // 10))
+    edges = np.histogram_bin_edges(scores, min(60, 8 + math.isqrt(len(scores)) * 2 // 3))
     tallest = 1
     for (name, members), colour in zip(groups.items(), (_BLUE, _ORANGE), strict=True):
         heights, _ = np.histogram(scores[members], edges)
@@ -157,9 +157,12 @@ def _calibration(axes: Axes, evaluation: Evaluation) -> None:
         used = sizes > 0
         points = promised[used] / sizes[used], happened[used] / sizes[used]
         line = _LINES[name]
-        axes.plot(*points, label=name, **line)
+        if name == OURS:
+            axes.plot(*points, **line)
         areas = 14 + 130 * np.sqrt(sizes[used] / len(given))
-        axes.scatter(*points, areas, line["color"], edgecolors="white", zorder=line.get("zorder"))
+        axes.scatter(
+            *points, areas, line["color"], label=name, edgecolors="white", zorder=line["zorder"]
+        )
     outcome = "spam" if evaluation.is_spam else "right"
     axes.set(xlabel="Probability given", ylabel=f"Share that were {outcome}")
     axes.set(xlim=(-0.03, 1.03), ylim=(-0.05, 1.05))

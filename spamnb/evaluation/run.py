@@ -11,11 +11,7 @@ import numpy as np
 
 from spamnb.errors import SourceError
 from spamnb.evaluation import textbook
-from spamnb.evaluation.examples import (
-    Corpus,
-    Example,
-    count_repeats,
-)
+from spamnb.evaluation.examples import Corpus, Example, count_repeats
 from spamnb.evaluation.mistakes import WorstMistakes
 from spamnb.evaluation.results import Answer, CurvePoint, Evaluation, is_spam_task
 from spamnb.labels import HAM, SPAM, UNSURE
@@ -80,7 +76,8 @@ class Run:
         logs = array("d", map(math.log, chances))
         # A model that has learned nothing leans to ham, which may be no class here.
         best = verdict.best if verdict.best in self.classes else UNSURE
-        answer = Answer(verdict.label, best, verdict.score, verdict.probability, logs)
+        probability = verdict.probability if self.is_spam else verdict.probabilities.get(best, 0.0)
+        answer = Answer(verdict.label, best, verdict.score, probability, logs)
         self.scored.append(example)
         self.ours.append(answer)
         if self.settings.for_report:
