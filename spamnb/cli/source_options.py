@@ -22,7 +22,7 @@ def _encoding(context: click.Context, option: click.Parameter, value: str | None
 
     # The decoder ignores a name that it does not know, so try the name out.
     with suppress(LookupError, ValueError):
-        sample = "aéяαשعก你こ한".encode(value, "ignore")
+        sample = max((letter.encode(value, "ignore") for letter in "你éяαשa"), key=len)
         if decode(sample, value) == sample.decode(value):
             return value
     raise click.BadParameter("give an encoding of the web, such as utf-8, cp1252 or gbk.")
