@@ -9,7 +9,8 @@ from spamnb.mail import MAX_MESSAGE_BYTES
 # a header comes straight after it. Patterns stay text until used, to keep imports quick.
 _SEPARATOR = (
     rb"From (?:[^\s:]{0,200} {0,2}"
-    rb"|[^\r\n]{0,200}?(?:\d:\d\d:\d\d|\w{3} \w{3} {1,2}\d\d? {1,2}\d\d?:\d\d )[^\r\n]{0,100})"
+    rb"|(?>[^\r\n]{0,200}?(?:\d:\d\d:\d\d|\w{3} \w{3} {1,2}\d\d? {1,2}\d\d?:\d\d ))"
+    rb"[^\r\n]{0,100}+)"
     rb"(?:\r?\n|\r)(?:[!-9;-~]{1,100}:|>From )"
 )
 _LONGEST_SEPARATOR = 512

@@ -16,8 +16,6 @@ MAX_ROW_BYTES = 1 << 24
 FREE_BYTES = 1 << 29
 MAX_EXPANSION = 100
 WIDE_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-# The decoder reads like a browser. This keeps it from obeying a <meta charset> in some cell.
-_PAST_THE_HEAD = b"<body>".ljust(2048)
 
 
 class DamagedError(SourceError):
@@ -115,7 +113,6 @@ def text_blocks(stream: Stream, encoding: str | None = None) -> Iterator[str | N
     if stream.head.startswith(codecs.BOM_UTF8):
         encoding = "utf-8"
     encoding = WIDE_MARKS.get(stream.head[:2], encoding)
-    preamble = b"" if encoding else _PAST_THE_HEAD
     mark = "".encode(encoding or "ascii")
     line_ends = [end.encode(encoding or "ascii").removeprefix(mark) for end in "\n\r"]
     pending = b""
@@ -128,7 +125,7 @@ def text_blocks(stream: Stream, encoding: str | None = None) -> Iterator[str | N
             pending, overlong = pending[cut:] if cut else b"", not cut
         cut = _after_last_line(pending, line_ends) if len(block) == BLOCK_BYTES else len(pending)
         if cut:
-            yield decode(preamble + pending[:cut], encoding)[len(preamble) :].lstrip("\ufeff")
+            yield decode(pending[:cut], encoding).lstrip("\ufeff")
             pending = pending[cut:]
         elif len(pending) > MAX_ROW_BYTES:
             yield None
