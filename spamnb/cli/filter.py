@@ -1,0 +1,139 @@
+"""`spamnb filter`: learn from a mailbox's folders, then move its new spam to Junk."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from spamnb.cli.moves import (
+    dry_run_option,
+    fail_if_stuck,
+    inbox_option,
+    print_moves,
+    print_problems,
+)
+from spamnb.cli.options import budget_option, json_option, model_option
+from spamnb.cli.output import notice, progress
+from spamnb.errors import SpamnbError
+from spamnb.labels import HAM, SPAM, UNSURE
+
+if TYPE_CHECKING:
+    from spamnb.mailbox import Mailbox, Options, Report
+
+_MEANINGS = {
+    "inbox": "sorted; mail that you answer, flag, or read and keep is ham",
+    "junk": "receives spam; mail that others put here is spam",
+    "filed": "read mail is ham",
+}
+
+
+@click.command("filter")
+@click.argument("path", type=click.Path(), metavar="MAILBOX")
+@dry_run_option
+@click.option("--watch", is_flag=True, help="Keep running, and sort mail as it arrives.")
+@click.option("--all", "everything", is_flag=True, help="Judge the whole inbox, whatever its age.")
+@click.option("--no-learn", is_flag=True, help="Sort, but teach the model nothing.")
+@click.option("--junk", metavar="FOLDER", help="The folder for spam, created if need be.")
+@inbox_option
+@click.option("--filed", multiple=True, metavar="FOLDER", help="A folder whose read mail is good.")
+@click.option("--ignore", multiple=True, metavar="FOLDER", help="A folder that teaches nothing.")
+@click.option("--quiet", "-q", is_flag=True, help="Print only errors and new problems.")
+@budget_option
+@model_option
+@json_option
+def command(
+    path: str,
+    *,
+    dry_run: bool,
+    watch: bool,
+    everything: bool,
+    no_learn: bool,
+    junk: str | None,
+    inbox: str | None,
+    filed: tuple[str, ...],
+    ignore: tuple[str, ...],
+    quiet: bool,
+    ham_budget: float | None,
+    model_path: Path | None,
+    as_json: bool,
+) -> None:
+    """Learn from a mailbox's folders, then move its new spam to Junk.
+
+    \b
+    Example:
+      spamnb filter ~/Maildir --dry-run
+    """
+    from spamnb.mailbox import Options, find_mailbox, sort
+    from spamnb.mailbox.rules import FILED, IGNORED
+    from spamnb.sources.folder_names import JUNK
+
+    if watch and dry_run:
+        raise click.UsageError("A dry run remembers nothing, so it cannot --watch: drop one.")
+    choices = [(name, FILED) for name in filed] + [(name, IGNORED) for name in ignore]
+    choices += [] if junk is None else [(junk, JUNK)]
+    if len(dict(choices)) < len(set(choices)):
+        raise click.UsageError("A folder has one role: give it to --junk, --filed or --ignore.")
+    options = Options(model_path, dict(choices), not no_learn, everything, dry_run, ham_budget)
+    if not quiet:
+        options = options._replace(progress=progress)
+    mailbox = find_mailbox(path, inbox)
+
+    def show(report: "Report", routine: bool = False) -> None:
+        print_problems(report, only_new=quiet or routine)
+        if not quiet:
+            _print_roles(report)
+        news = report.moved or report.learned or not routine
+        if news and (as_json or not quiet):
+            print_moves(report, "" if quiet else _summary(report, dry_run), as_json)
+
+    if watch:
+        _watch(mailbox, options, show)
+    else:
+        show(report := sort(mailbox, options))
+        fail_if_stuck(report)
+
+
+def _watch(mailbox: "Mailbox", options: "Options", show: "Callable[[Report, bool], None]") -> None:
+    import signal
+    from contextlib import suppress
+
+    from spamnb.mailbox import sort
+    from spamnb.mailbox.watching import changes
+
+    # A run can stop at any point, so SIGTERM need not wait for the end of a long one.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        wakings = changes(mailbox)
+        next(wakings)
+        show(sort(mailbox, options), False)
+        options = options._replace(everything=False, ham_budget=None)
+        for _ in wakings:
+            try:
+                show(sort(mailbox, options), True)
+            except (SpamnbError, OSError) as error:
+                notice(f"spamnb: {error}")
+
+
+def _print_roles(report: "Report") -> None:
+    if report.roles:
+        notice("Folder roles (--junk, --inbox, --filed and --ignore change them):")
+    width = max(map(len, report.roles), default=0)
+    for name, role in report.roles.items():
+        notice(f"  {name:{width}}  {role}: {_MEANINGS.get(role, 'teaches nothing')}")
+
+
+def _summary(report: "Report", dry_run: bool) -> str:
+    learn, move, keep = ("Learned", "moved", "kept")
+    if dry_run:
+        learn, move, keep = ("Dry run: would learn", "move", "keep")
+    summary = (
+        f"{learn} {report.learned[SPAM]:,} spam and {report.learned[HAM]:,} ham; "
+        f"{move} {len(report.moved):,} to Junk; "
+        f"{keep} {report.kept[HAM]:,} ham and {report.kept[UNSURE]:,} unsure"
+    )
+    if report.kept[SPAM]:
+        summary += f", and {report.kept[SPAM]:,} spam over 30 days old (--all moves those)"
+    if report.problems:
+        summary += f"; {len(report.problems):,} left alone with a problem"
+    return summary + "."

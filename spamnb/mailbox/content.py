@@ -1,0 +1,42 @@
+"""The little that sorting needs from inside a file."""
+
+import re
+
+from spamnb.errors import MessageError
+from spamnb.mail import identity, is_message
+from spamnb.mail.framing import fields_end, unwrap
+from spamnb.sources import Item, mbox
+
+_OUR_NAME = re.compile(rb"(?im)^X-Spam-Checker-Version:[ \t]*spamnb")
+_SPAM_FLAG = re.compile(rb"(?im)^X-Spam-Flag:[ \t]*YES")
+
+
+def read_mail(path: str, plain: bool) -> bytes:
+    """Read a file, and raise MessageError unless it is one mail message."""
+    raw = Item(path).read()
+    assert isinstance(raw, bytes)  # only tables give text
+    if not is_message(raw):
+        raise MessageError("not a mail message")
+    if plain and mbox.holds_several(raw):
+        raise MessageError("an mbox of several messages, which `spamnb classify` can read")
+    return raw
+
+
+def recognise(plain: bool, paths: list[str]) -> list[tuple[bytes, bool] | str]:
+    """Give each file's identity and whether it carries our own spam flag, or else its fault."""
+    return [_recognise(path, plain) for path in paths]
+
+
+def _recognise(path: str, plain: bool) -> tuple[bytes, bool] | str:
+    try:
+        raw = read_mail(path, plain)
+        return identity(raw), _has_our_flag(unwrap(raw)[0])
+    except MessageError as error:
+        return str(error)
+
+
+def _has_our_flag(raw: bytes) -> bool:
+    if b"spamnb" not in raw:
+        return False
+    header = raw[: fields_end(raw, 0, len(raw))]
+    return bool(_OUR_NAME.search(header) and _SPAM_FLAG.search(header))

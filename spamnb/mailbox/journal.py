@@ -1,0 +1,246 @@
+"""The durable record of a mailbox: its files, their histories, and spamnb's own moves.
+
+It is one SQLite file inside the mailbox, so it outlives any model and follows the mail to another
+path. It holds file names and identities, never text. Names are stored as bytes: not all are UTF-8.
+"""
+
+import fcntl
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from itertools import groupby
+from os import fsdecode, fsencode
+from typing import Any, NamedTuple
+
+from spamnb.errors import MailboxError
+from spamnb.labels import HAM
+from spamnb.mailbox.layout import Mailbox
+from spamnb.mailbox.rules import History, Spot
+
+FORMAT = 1
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE settings (name PRIMARY KEY, value) WITHOUT ROWID;
+CREATE TABLE files (
+    directory, name, identity, tagged, size, modified, renamed, PRIMARY KEY (directory, name)
+) WITHOUT ROWID;
+CREATE INDEX files_by_identity ON files (identity);
+CREATE TABLE messages (
+    identity PRIMARY KEY, to_review, to_teach, {", ".join(History._fields)}
+) WITHOUT ROWID;
+CREATE INDEX messages_to_review ON messages (identity) WHERE to_review;
+CREATE INDEX messages_to_teach ON messages (identity) WHERE to_teach;
+CREATE TABLE moves (target PRIMARY KEY, source, identity, run, undoes, pending);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+_HISTORY = ", ".join(f"m.{field}" for field in History._fields)
+
+
+class File(NamedTuple):
+    directory: str
+    name: str
+    identity: bytes
+    tagged: bool
+    size: int
+    modified: float
+    renamed: float
+
+    @property
+    def path(self) -> str:
+        return f"{self.directory}/{self.name}"
+
+
+class Move(NamedTuple):
+    """A rename, by paths from the mailbox's root."""
+
+    target: str
+    source: str
+    identity: bytes
+    run: int
+    undoes: str = ""
+    """The target of the move that this one reverses."""
+
+
+class Journal:
+    """Changes are durable from the next `commit`."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._run = database.execute
+        self._run_many = database.executemany
+        self.commit = database.commit
+
+    def setting(self, name: str, default: Any) -> Any:
+        row = self._run("SELECT value FROM settings WHERE name = ?", [name]).fetchone()
+        return json.loads(row[0]) if row else default
+
+    def set(self, name: str, value: object) -> None:
+        if self.setting(name, None) != value:
+            self._run("REPLACE INTO settings VALUES (?, ?)", [name, json.dumps(value)])
+
+    def directories(self) -> list[str]:
+        return [fsdecode(row[0]) for row in self._run("SELECT DISTINCT directory FROM files")]
+
+    def names(self, directory: str) -> frozenset[bytes]:
+        rows = self._run("SELECT name FROM files WHERE directory = ?", [fsencode(directory)])
+        return frozenset(name for (name,) in rows)
+
+    def files(self, directory: str) -> list[File]:
+        rows = self._run("SELECT * FROM files WHERE directory = ?", [fsencode(directory)])
+        return [_file(row) for row in rows]
+
+    def add_files(self, files: list[File]) -> None:
+        rows = ((fsencode(file.directory), fsencode(file.name), *file[2:]) for file in files)
+        self._run_many("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+        self._mark_for_review(file.identity for file in files)
+
+    def remove_file(self, directory: str, name: str) -> File | None:
+        key = [fsencode(directory), fsencode(name)]
+        row = self._run("SELECT * FROM files WHERE directory = ? AND name = ?", key).fetchone()
+        if row:
+            self._run("DELETE FROM files WHERE directory = ? AND name = ?", key)
+            self._mark_for_review([row[2]])
+        return _file(row) if row else None
+
+    def _mark_for_review(self, identities: Iterable[bytes]) -> None:
+        self._run_many(
+            "INSERT INTO messages (identity, to_review) VALUES (?, 1) "
+            "ON CONFLICT (identity) DO UPDATE SET to_review = 1",
+            ((identity,) for identity in sorted(identities)),
+        )
+
+    def review_everything(self) -> None:
+        self._run("UPDATE messages SET to_review = 1")
+
+    def to_review(self) -> Iterator[tuple[bytes, History, list[File]]]:
+        return self._messages("to_review")
+
+    def to_teach(self) -> Iterator[tuple[bytes, History, list[File]]]:
+        return self._messages("to_teach")
+
+    def _messages(self, wanted: str) -> Iterator[tuple[bytes, History, list[File]]]:
+        rows = self._run(
+            f"SELECT m.identity, {_HISTORY}, f.* FROM messages m LEFT JOIN files f "
+            f"USING (identity) WHERE {wanted} ORDER BY m.identity"
+        )
+        cut = 1 + len(History._fields)
+        for message, group in groupby(rows, lambda row: row[:cut]):
+            files = [_file(row[cut:]) for row in group if row[cut]]
+            yield message[0], _history(message[1:]), files
+
+    def history(self, identity: bytes) -> History:
+        query = f"SELECT {_HISTORY} FROM messages m WHERE identity = ?"
+        return _history(self._run(query, [identity]).fetchone())
+
+    def record(self, entries: Iterable[tuple[bytes, History, bool]]) -> None:
+        """Store each message's history, and whether it needs another look."""
+        rows = (
+            (identity, again, bool(history.evidence), *map(_pack, history[:2]), *history[2:])
+            for identity, history, again in entries
+        )
+        self._run_many(
+            f"REPLACE INTO messages VALUES (?, ?, ?{', ?' * len(History._fields)})", rows
+        )
+
+    def mark_judged(self, identities: Iterable[bytes]) -> None:
+        query = "UPDATE messages SET judged = 1, to_review = 0 WHERE identity = ?"
+        self._run_many(query, ((identity,) for identity in identities))
+
+    def teach_everything(self) -> None:
+        self._run("UPDATE messages SET to_teach = 1 WHERE evidence IS NOT NULL")
+
+    def mark_taught(self, identities: Iterable[bytes]) -> None:
+        query = "UPDATE messages SET to_teach = 0 WHERE identity = ?"
+        self._run_many(query, ((identity,) for identity in identities))
+
+    def has_ham(self, directory: str) -> bool:
+        query = "SELECT 1 FROM files JOIN messages USING (identity) WHERE directory = ?"
+        rows = self._run(query + " AND evidence = ? LIMIT 1", [fsencode(directory), HAM])
+        return bool(rows.fetchall())
+
+    def intend(self, moves: list[Move]) -> None:
+        rows = ((fsencode(m[0]), fsencode(m[1]), m[2], m[3], fsencode(m[4])) for m in moves)
+        self._run_many("REPLACE INTO moves VALUES (?, ?, ?, ?, ?, 1)", rows)
+
+    def moves(self, *, pending: bool) -> list[Move]:
+        rows = self._run("SELECT * FROM moves WHERE pending = ? ORDER BY rowid", [pending])
+        return [Move(fsdecode(r[0]), fsdecode(r[1]), r[2], r[3], fsdecode(r[4])) for r in rows]
+
+    def confirm_move(self, move: Move) -> None:
+        self._run("UPDATE moves SET pending = 0 WHERE target = ?", [fsencode(move.target)])
+
+    def drop_move(self, target: str) -> None:
+        self._run("DELETE FROM moves WHERE target = ?", [fsencode(target)])
+
+    def keep_only_last_run(self) -> None:
+        self._run("DELETE FROM moves WHERE run < (SELECT max(run) FROM moves)")
+
+
+def _file(row: tuple[Any, ...]) -> File:
+    return File(fsdecode(row[0]), fsdecode(row[1]), *row[2:])
+
+
+def _pack(spots: frozenset[Spot]) -> bytes:
+    return fsencode("\0".join(part for spot in spots for part in spot))
+
+
+def _unpack(packed: bytes) -> frozenset[Spot]:
+    parts = fsdecode(packed).split("\0") if packed else []
+    return frozenset(zip(parts[::2], parts[1::2], strict=True))
+
+
+def _history(row: tuple[Any, ...]) -> History:
+    return History(_unpack(row[0]), _unpack(row[1]), *row[2:]) if row[0] else History()
+
+
+@contextmanager
+def open_journal(mailbox: Mailbox, *, scratch: bool = False) -> Iterator[Journal]:
+    """Wait for any other run on the mailbox to end. A scratch journal is a copy in memory."""
+    lock = os.open(mailbox.path(mailbox.home), os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with closing(_copy(mailbox) if scratch else _connect(mailbox)) as database:
+            _prepare(database, mailbox.journal)
+            yield Journal(database)
+    except sqlite3.DatabaseError as error:
+        raise MailboxError(f"{mailbox.journal}: {error}. {_advice(error)}") from error
+    finally:
+        os.close(lock)
+
+
+def _connect(mailbox: Mailbox) -> sqlite3.Connection:
+    with suppress(FileExistsError):
+        os.close(os.open(mailbox.journal, os.O_CREAT | os.O_EXCL, 0o600))
+    if os.path.islink(mailbox.journal):
+        raise MailboxError(f"{mailbox.journal} is a symbolic link. Put the file itself there.")
+    mailbox.give_to_owner(mailbox.journal)
+    return sqlite3.connect(mailbox.journal)
+
+
+def _copy(mailbox: Mailbox) -> sqlite3.Connection:
+    copy = sqlite3.connect(":memory:")
+    if os.path.exists(mailbox.journal):
+        with closing(sqlite3.connect(mailbox.journal)) as original:
+            original.backup(copy)
+    return copy
+
+
+def _prepare(database: sqlite3.Connection, path: str) -> None:
+    database.execute("PRAGMA cache_size = -32000")
+    database.execute("PRAGMA synchronous = EXTRA")
+    (found,) = database.execute("PRAGMA user_version").fetchone()
+    if found > FORMAT:
+        raise MailboxError(f"{path} was written by a newer spamnb. Upgrade this one.")
+    if not found:
+        database.executescript(_SCHEMA)
+
+
+def _advice(error: sqlite3.DatabaseError) -> str:
+    if isinstance(error, sqlite3.OperationalError):
+        return "No mail is lost. Check the free space and permissions there, then run again."
+    return (
+        "Restore it from a backup. Or remove it, once you have taken any good mail out of Junk: "
+        "the next run then learns all of Junk as spam."
+    )

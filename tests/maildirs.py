@@ -1,0 +1,172 @@
+"""Builds mailboxes, and plays the parts of the mail server, the owner and spamnb."""
+
+import io
+import itertools
+import json
+import os
+import random
+import re
+import signal
+import sys
+import time
+from collections import Counter
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
+
+from support import ROOT
+
+from spamnb import Model
+from spamnb.cli import main
+from spamnb.mail import identity
+
+DAY = 24 * 60 * 60
+_WORDS = {
+    "spam": "winner lottery prize cash claim pills cheap casino bonus urgent million offer free",
+    "ham": "meeting agenda minutes project review lunch thursday draft budget thanks notes team",
+}
+_serial = itertools.count()
+
+
+def message(label, number=None, headers=""):
+    number = next(_serial) if number is None else number
+    words = " ".join(random.Random(number).choices(_WORDS[label].split(), k=40))
+    return (
+        f"{headers}From: {label}{number}@example.com\nTo: owner@example.com\n"
+        f"Subject: {label} {number}\nMessage-ID: <{number}@example.com>\n\n{words}\n"
+    ).encode()
+
+
+def spam(headers=""):
+    return message("spam", headers=headers)
+
+
+def ham(headers=""):
+    return message("ham", headers=headers)
+
+
+def train_model(path):
+    with Model.create(path) as model:
+        model.learn_many((message(label, -n), label) for label in _WORDS for n in range(1, 151))
+
+
+def run(*arguments, status=0):
+    """Run a command in this process, which is many times quicker than starting one."""
+    out, err = io.StringIO(), io.StringIO()
+    argv = ["spamnb", *map(str, arguments)]
+    with redirect_stdout(out), redirect_stderr(err), patch.object(sys, "argv", argv):
+        try:
+            main()
+        except SystemExit as end:
+            code = end.code
+    assert code == status, err.getvalue()
+    return SimpleNamespace(stdout=out.getvalue(), stderr=err.getvalue())
+
+
+def in_child(action, on_event=None):
+    """Run `action` in a forked process that sees each file operation first; return its status."""
+    if (child := os.fork()) == 0:
+        try:
+            if on_event:
+                sys.addaudithook(on_event)
+            action()
+            os._exit(0)
+        except BaseException as error:
+            print(repr(error), file=sys.__stderr__)
+        os._exit(1)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+
+def kill_at(step, root):
+    """Make an `on_event` that sends SIGKILL just before one of the operations under `root`."""
+    operations = itertools.count()
+
+    def on_event(event, details):
+        watched = event in ("open", "os.rename", "os.mkdir", "sqlite3.connect")
+        if watched and str(root) in str(details[0]) and next(operations) == step:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    return on_event
+
+
+def maildir(path):
+    for part in ("cur", "new", "tmp"):
+        (path / part).mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def snapshot(folder):
+    """Every name under a folder, with each file's bytes."""
+    return {path: path.is_file() and path.read_bytes() for path in Path(folder).rglob("*")}
+
+
+class Box:
+    """A mailbox with a model. Folders are paths from the root; "" is the root."""
+
+    def __init__(self, root, model):
+        self.root, self.model = root, model
+
+    def deliver(self, raw, folder="", flags=None, age=0, name=None):
+        name = name or f"{next(_serial)}.test" + ("" if flags is None else f":2,{flags}")
+        temporary = maildir(self.root / folder) / "tmp" / name
+        temporary.write_bytes(raw)
+        os.utime(temporary, (time.time() - age,) * 2)
+        return temporary.rename(self.root / folder / ("new" if flags is None else "cur") / name)
+
+    def files(self, folder=None):
+        pattern = "**/" if folder is None else ""
+        base = self.root / (folder or "")
+        return sorted(p for part in ("new", "cur") for p in base.glob(f"{pattern}{part}/*"))
+
+    def contents(self, folder=None):
+        return Counter(path.read_bytes() for path in self.files(folder))
+
+    def find(self, raw, folder=None):
+        return next(path for path in self.files(folder) if path.read_bytes() == raw)
+
+    def folders_of(self, raw):
+        paths = [path for path in self.files() if path.read_bytes() == raw]
+        return sorted("/".join(path.relative_to(self.root).parts[:-2]) for path in paths)
+
+    def flag(self, path, flags):
+        return path.rename(path.parent.parent / "cur" / f"{path.name.split(':')[0]}:2,{flags}")
+
+    def move(self, path, folder):
+        """Move as a server does: the flags and date stay, and the name changes."""
+        return path.rename(self._new_path(path, folder))
+
+    def copy(self, path, folder):
+        os.link(path, target := self._new_path(path, folder))
+        return target
+
+    def _new_path(self, path, folder):
+        name = f"{next(_serial)}.moved" + "".join(path.name.partition(":")[1:])
+        return maildir(self.root / folder) / path.parent.name / name
+
+    def filter(self, *options, status=0):
+        return run("filter", self.root, "--model", self.model, *options, status=status)
+
+    def moved(self, *options):
+        return [json.loads(line) for line in self.filter("--json", *options).stdout.splitlines()]
+
+    def undo(self, *options, status=0):
+        return run("undo", self.root, *options, status=status)
+
+    def lesson(self, raw):
+        with Model.open(self.model) as model:
+            lesson = model.lessons([identity(raw)]).get(identity(raw))
+        return lesson and lesson.label
+
+    def sorted_spam(self):
+        self.deliver(raw := spam())
+        self.filter()
+        assert self.folders_of(raw) == [".Junk"]
+        return raw
+
+
+def recipe(language):
+    """The text of the manual's one code block in this language."""
+    manual = (ROOT / "docs" / "mailbox.md").read_text()
+    (text,) = re.findall(rf"(?ms)^```{language}\n(.*?)^```", manual)
+    return text
