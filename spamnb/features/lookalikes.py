@@ -48,7 +48,11 @@ _IMITATIONS = {
 _TO_LATIN = {ord(other): ord(latin) for latin, others in _IMITATIONS.items() for other in others}
 _TO_CYRILLIC = str.maketrans("abcehikmnoprtuxyëï", "авсенікмпоргтихуёї")
 _TO_GREEK = str.maketrans("abehikmnoptuvxyz", "αβεηικμνορτυνχυζ")
-_ALPHABETS = [(_TO_LATIN, _LATIN), (_TO_CYRILLIC, _CYRILLIC), (_TO_GREEK, _GREEK)]
+_ALPHABETS = [
+    (_TO_LATIN, f"[{_LATIN}]+"),
+    (_TO_CYRILLIC, f"[{_CYRILLIC}]+"),
+    (_TO_GREEK, f"[{_GREEK}]{{3,}}"),  # Shorter ones are units, such as μm and kΩ.
+]
 
 
 def unmix(text: str) -> str:
@@ -74,7 +78,7 @@ def _is_mostly_foreign(text: str) -> bool:
 
 
 def _read(word: str, alphabets: list[tuple[dict[int, int], str]]) -> str:
-    for table, letters in alphabets:
-        if re.fullmatch(f"[{letters}]+", reading := word.translate(table)):
+    for table, spelling in alphabets:
+        if re.fullmatch(spelling, reading := word.translate(table)):
             return reading
     return word

@@ -3,7 +3,7 @@
 import re
 
 from spamnb.mail.charsets import decode
-from spamnb.mail.framing import leading_fields, unwrap
+from spamnb.mail.framing import is_header, leading_fields, unwrap
 from spamnb.mail.headers import without_subject_tag
 from spamnb.mail.limits import MAX_TEXT_BYTES
 from spamnb.mail.marks import REST_OF_FIELD, without
@@ -28,9 +28,9 @@ def identity(message: bytes | str) -> bytes:
         if b"with LMTP" in fields:
             fields = re.sub(_RECEIVED_BY_LMTP, b"", fields)
         fields = without_subject_tag(fields).strip()
-    if not fields and len(rest) <= MAX_TEXT_BYTES and not rest.isascii():
-        rest = decode(rest + b"\n").encode().strip()  # As it would be in a table's row.
     content = fields + b"\n" + rest
+    if len(content) <= MAX_TEXT_BYTES and not content.isascii() and not is_header(b"\n" + fields):
+        content = decode(content + b"\n").rstrip().encode()  # As it would be in a table's row.
     for _ in range(_DEEPEST_QUOTING):
         if b">From " not in content:
             break

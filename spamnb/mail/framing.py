@@ -57,7 +57,7 @@ def _mbox_lines_end(raw: bytes) -> int:
     if not end or _DATED.match(raw):
         return end
     fields = b"\n" + raw[end : fields_end(raw, end, len(raw))]
-    return end if _is_header(fields, True) or fields.startswith(b"\nSubject:") else 0
+    return end if is_header(fields, blank_follows=True) or fields.startswith(b"\nSubject:") else 0
 
 
 def _check_size(raw: bytes) -> None:
@@ -120,7 +120,7 @@ def split(raw: bytes) -> tuple[bytes, bytes]:
     if not end:
         return b"", raw
     blank_follows = raw.startswith(b"\n", end)
-    if not fields or _is_header(fields, blank_follows):
+    if not fields or is_header(fields, blank_follows):
         return fields, raw[end + blank_follows :]
     subject = re.match(rb"(?i)\nSubject:" + REST_OF_FIELD, fields)
     header = subject[0] if subject else b""
@@ -131,7 +131,7 @@ def split(raw: bytes) -> tuple[bytes, bytes]:
     return header, fields[len(header) + 1 :] + raw[end - raw.endswith(b"\n", 0, end) :]
 
 
-def _is_header(fields: bytes, blank_follows: bool) -> bool:
+def is_header(fields: bytes, blank_follows: bool = False) -> bool:
     if _BY_PROGRAM.search(fields):
         return True
     return blank_follows and len(re.findall(_BY_HAND, fields)) > 1

@@ -45,7 +45,11 @@ def parameters(value: bytes) -> dict[bytes, bytes]:
     if b"=" not in value:
         return {}
     pairs = reversed(_PARAMETER.findall(value))
-    return {name.lower(): quoted or bare.rstrip() for name, quoted, bare in pairs}
+    return {name.lower(): quoted or _uncommented(bare.rstrip()) for name, quoted, bare in pairs}
+
+
+def _uncommented(value: bytes) -> bytes:
+    return value.partition(b" (")[0] if value.endswith(b")") else value
 
 
 def file_name(pairs: dict[bytes, bytes]) -> str:

@@ -13,7 +13,7 @@ _BEFORE_BLOCK = re.compile(
     r"|button|section|article|header|footer|address|caption|aside|nav|main|fig\w+)[\s/>])",
     re.I | re.A,
 )
-_MORE_THAN_A_PREVIEW = r"(?:\W*+\w){200}"
+_MORE_THAN_A_PREVIEW = r"(?:\W*+\w){400}"
 _SHOWN_HOST = r"(?i)\s*+(?:https?://(?:www\.)?|www\.)([\w.-]++)"
 _TARGET_HOST = r"(?i)https?://(?:[^/?#@]*+@)?(?:www\.)?([\w.-]++)"
 

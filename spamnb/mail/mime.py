@@ -15,6 +15,8 @@ _TYPE = re.compile(rb"[\w.+-]{1,40}/[\w.+-]{1,100}")
 # Browsers refuse to show any text under these three labels, so they are no use as a hint.
 _LABEL = re.compile(rb"\W*+(?!hz-|(?:cs)?iso-?2022-?(?:kr|cn)|replacement)([\w-]++)", re.I)
 _LONGEST_VALUE = 2_000
+_LONGEST_PADDING = 200
+_NEAR_MISS = 0.002  # A line that only begins like a boundary still takes time to pass over.
 
 
 class Part:
@@ -49,10 +51,18 @@ class Part:
         return value.lower().startswith(b"attachment"), name
 
 
+def _lines_starting(prefix: bytes, part: Part) -> Iterator[int]:
+    if part.data.startswith(prefix, part.start, part.end):
+        yield part.start
+    at = part.start
+    while at := part.data.find(b"\n" + prefix, at, part.end) + 1:
+        yield at
+
+
 class Splitter:
     """Divides the multiparts of one message, and refuses it if they are too many or too deep."""
 
-    _parts = 0
+    _parts = 0.0
 
     def check_depth(self, depth: int) -> None:
         if depth > MAX_NESTING:
@@ -68,35 +78,33 @@ class Splitter:
         for start, end in self._spans(part):
             body = fields_end(data, start, end)
             fields = b"\n" + data[start:body]
-            if not data.startswith(b"\n", body) and b"\ncontent-" not in fields.lower():
+            blank_follows = data.startswith(b"\n", body, end)
+            if not blank_follows and b"\ncontent-" not in fields.lower():
                 fields, body = b"", start
-            children.append(Part(fields, data, body + data.startswith(b"\n", body), end, default))
+            children.append(Part(fields, data, body + blank_follows, end, default))
         return children
 
     def _spans(self, part: Part) -> Iterator[tuple[int, int]]:
         data, end = part.data, part.end
-        delimiter = b"--" + part.parameters.get(b"boundary", b"").replace(b"\n", b"").rstrip()
-        if delimiter == b"--":
-            return
+        boundary = part.parameters.get(b"boundary", b"").replace(b"\n", b"").rstrip()
         opened = None
-        at = data.find(delimiter, part.start, end)
-        while at >= 0:
+        for at in _lines_starting(b"--" + boundary, part) if boundary else ():
+            after = at + 2 + len(boundary)
+            tail = data[after : min(end, after + _LONGEST_PADDING)].partition(b"\n")[0]
+            if tail.strip() and not tail.startswith(b"--"):
+                self.count_part(_NEAR_MISS)
+                continue
+            if opened is not None:
+                yield opened, max(opened, at - 1)
+            if tail.startswith(b"--"):
+                return
             self.count_part()
-            line_end = data.find(b"\n", at, min(end, at + len(delimiter) + 200))
-            after = at + len(delimiter)
-            tail = data[after : line_end if line_end >= 0 else min(end, after + 200)].strip()
-            if (at == part.start or data[at - 1] == 10) and tail[:2] in (b"", b"--"):
-                if opened is not None:
-                    yield opened, max(opened, at - 1)
-                if tail or line_end < 0:
-                    return
-                opened = line_end + 1
-            at = data.find(delimiter, after, end)
+            opened = min(end, after + len(tail) + 1)
         if opened is not None:
             yield opened, end
 
-    def count_part(self) -> None:
-        self._parts += 1
+    def count_part(self, weight: float = 1) -> None:
+        self._parts += weight
         if self._parts > MAX_PARTS:
             raise MessageError(
                 f"the message has more than the limit of {MAX_PARTS:,} parts; "

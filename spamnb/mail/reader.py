@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _HTML = "text/html"
 _LONGEST_LINE = 998
+_BLANK = " \t\n\xa0\xad\u034f\u200b\u200c\u200d\u2060\ufeff"
 _MESSAGES = (MESSAGE, "message/global", "message/news")
 _NOT_PROSE = ("text/rfc822-headers", "text/calendar", "text/vcard", "text/x-vcard", "text/css")
 
@@ -77,7 +78,7 @@ class _Reader(Splitter):
 
     def body(self, root: Part) -> str:
         text = self._read(root, 0)
-        if self._attached_texts and not text.strip():
+        if self._attached_texts and not text.strip(_BLANK):
             return "\n".join(map(self._text, self._attached_texts))
         return text
 
@@ -107,10 +108,10 @@ class _Reader(Splitter):
         if part.type != "multipart/alternative":
             return "\n".join(filter(None, [self._read(child, depth + 1) for child in children]))
         text = ""
-        for child in sorted(reversed(children), key=lambda child: child.type == PLAIN):
+        for child in sorted(children[::-1], key=lambda child: child.type == PLAIN):
             if text and child.type.startswith("text/"):
                 self.structure.append(child.type)
-            elif (shown := self._read(child, depth + 1)).strip():
+            elif (shown := self._read(child, depth + 1)).strip(_BLANK):
                 text = f"{text}\n{shown}" if text else shown
         return text
 

@@ -1,0 +1,63 @@
+import gzip
+
+import pytest
+
+from spamnb.mail import identity, parse
+
+MAIL = b"From: ann@example.com\nSubject: Lunch\nMessage-ID: <1@example.com>\n\nHi\nFrom noon\n"
+SHORT = b"Subject: Lunch\n\nHi\nFrom noon\n"
+ENRON = b"Subject: Lunch\nnote: hi\nFrom noon\n"
+TEXT = "URGENT: café\nFrom noon\n".encode()
+SAVING = {
+    "crlf": lambda raw: raw.replace(b"\n", b"\r\n"),
+    "crlf twice": lambda raw: raw.replace(b"\n", b"\r\r\n"),
+    "cr": lambda raw: raw.replace(b"\n", b"\r"),
+    "gzip": gzip.compress,
+    "string": bytes.decode,
+    "utf-16": lambda raw: raw.decode().encode("utf-16"),
+    "mbox": lambda raw: b"From ann@example.com Sat Jan  2 10:00:00 2027\n" + raw,
+    "verdict": lambda raw: b"X-Spam-Flag: YES\nX-Spam-Status: Yes\n\ttests=A\n" + raw,
+    "status": lambda raw: raw.replace(b"\n", b"\nStatus: RO\nX-TUID: a\nLines: 2\nX-UID: 7\n", 1),
+    "mozilla": lambda raw: b"X-Mozilla-Status2: 0\nX-Keywords: \nContent-Length: 9\n" + raw,
+    "subject tag": lambda raw: raw.replace(b"Subject: ", b"Subject: ***SPAM*** "),
+}
+DELIVERY = {
+    "no newline": bytes.rstrip,
+    "more newlines": lambda raw: raw + b"\n\n",
+    "quoting": lambda raw: raw.replace(b"\nFrom ", b"\n>From "),
+    "envelope": lambda raw: b"Return-Path: <>\nDelivered-To: b\nX-Envelope-To: b\n" + raw,
+    "lmtp": lambda raw: b"Received: from a\n\tby b with LMTP\n\tid 1\nX-Original-To: b\n" + raw,
+}
+
+
+@pytest.mark.parametrize("raw", [MAIL, SHORT, ENRON, TEXT], ids=["mail", "short", "enron", "text"])
+@pytest.mark.parametrize("change", [*SAVING, *DELIVERY])
+def test_a_message_stays_the_same_message(raw, change):
+    changed = (SAVING | DELIVERY)[change](raw)
+    assert identity(changed) == identity(raw)
+    if change in SAVING:
+        assert parse(changed) == parse(raw)
+
+
+@pytest.mark.parametrize("line", [b"From -", b"From MAILER-DAEMON 2027-01-02", b"From a\n>From b"])
+def test_any_mbox_line_before_a_header(line):
+    assert identity(line + b"\n" + MAIL) == identity(MAIL)
+
+
+@pytest.mark.parametrize("text", ["Win £500", "URGENT: win £500"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_row_and_standard_input_agree(text, encoding):
+    assert identity(text) == identity(f"{text}\n".encode(encoding))
+
+
+def test_different_messages_differ():
+    messages = [
+        MAIL, MAIL.replace(b"<1", b"<2"), MAIL.replace(b"Hi", b"hi"), MAIL.replace(b"Lunch", b"Tea"),
+        b"Received: from a by b\n" + MAIL, MAIL + b"X-Spam-Flag: in the body",
+        "", "Status: sent", "Status: late", "Lines: busy", "From Monday\nopen", "From Friday\nopen",
+    ]  # fmt: skip
+    assert len(set(map(identity, messages))) == len(messages)
+
+
+def test_identities_are_part_of_the_model_format():
+    assert identity(MAIL).hex() == "3f5994f001c2fe791d752809040683a7"
