@@ -11,7 +11,8 @@ _FOLD_ASCII = (
 )
 
 # Patterns are left for `re` to compile on first use, which ASCII text never reaches.
-_IDEOGRAPHS = rb"[\xe4-\xe9]..(?:[\xe4-\xe9]..)*+"  # U+4000 to U+9FFF, which never change.
+# In UTF-8: the common ideographs, and the planes that hold no letters. None of them ever changes.
+_INERT = rb"[\xe4-\xe9]..(?:[\xe4-\xe9]..)*+|[\xf1\xf2\xf4]...|\xf3[^\xa0].."
 _JOINERS = "\u200c\u200d"
 _IDLE_JOINER = "(?<![\u0600-\u0dff])[\u200c\u200d]|[\u200c\u200d](?![\u0600-\u0dff])"
 _SHORT_STRETCH = "(?s).{1,200}[\\W\u1160-\u11ff]{,30}"
@@ -48,7 +49,7 @@ def normalise(text: str) -> str:
     if text.isascii():
         return data.decode()
     # Most texts have few distinct characters that could change, and those decide what is done.
-    rare = set(re.sub(_IDEOGRAPHS, b"", data.translate(None, _ASCII)).decode())
+    rare = set(re.sub(_INERT, b"", data.translate(None, _ASCII)).decode())
     text = _simplify(data.decode(), rare)
     needs = set().union(*map(_needs, rare))
     if "composing" in needs:

@@ -108,7 +108,8 @@ class _Reader(Splitter):
         if part.type != "multipart/alternative":
             return "\n".join(filter(None, [self._read(child, depth + 1) for child in children]))
         text = ""
-        for child in sorted(children[::-1], key=lambda child: child.type == PLAIN):
+        children.reverse()  # The last is the richest, but HTML wins over plain text anywhere.
+        for child in sorted(children, key=lambda child: child.type == PLAIN):
             if text and child.type.startswith("text/"):
                 self.structure.append(child.type)
             elif (shown := self._read(child, depth + 1)).strip(_BLANK):

@@ -2,7 +2,6 @@ import json
 import unicodedata
 
 import pytest
-
 from support import ROOT, json_rows, spamnb
 
 CASES = ROOT / "tests" / "cases"

@@ -52,7 +52,7 @@ def test_a_row_and_standard_input_agree(text, encoding):
 
 def test_different_messages_differ():
     messages = [
-        MAIL, MAIL.replace(b"<1", b"<2"), MAIL.replace(b"Hi", b"hi"), MAIL.replace(b"Lunch", b"Tea"),
+        MAIL, MAIL.replace(b"<1", b"<2"), MAIL.replace(b"Hi", b"hi"), MAIL.replace(b"Lunch", b"X"),
         b"Received: from a by b\n" + MAIL, MAIL + b"X-Spam-Flag: in the body",
         "", "Status: sent", "Status: late", "Lines: busy", "From Monday\nopen", "From Friday\nopen",
     ]  # fmt: skip
