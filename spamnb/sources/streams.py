@@ -8,7 +8,8 @@ from itertools import chain
 from typing import IO, Any
 
 from spamnb.errors import MessageError, SourceError
-from spamnb.mail import MAX_MESSAGE_BYTES, decode
+from spamnb.mail import MAX_MESSAGE_BYTES
+from spamnb.sources.encodings import decode_lines
 
 HEAD_BYTES = 1 << 13
 BLOCK_BYTES = 1 << 21
@@ -125,7 +126,7 @@ def text_blocks(stream: Stream, encoding: str | None = None) -> Iterator[str | N
             pending, overlong = pending[cut:] if cut else b"", not cut
         cut = _after_last_line(pending, line_ends) if len(block) == BLOCK_BYTES else len(pending)
         if cut:
-            yield decode(pending[:cut], encoding).lstrip("\ufeff")
+            yield decode_lines(pending[:cut], encoding).lstrip("\ufeff")
             pending = pending[cut:]
         elif len(pending) > MAX_ROW_BYTES:
             yield None

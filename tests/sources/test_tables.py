@@ -96,6 +96,18 @@ def test_rows_survive_the_joins_between_blocks(save, encoding):
     assert pairs(save(written(rows).encode(encoding))) == rows
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+def test_one_damaged_byte_does_not_garble_the_other_rows(save, encoding):
+    rows = [("spam", f"本公司长期代开发票，价格优惠 {n}") for n in range(4)]
+    damaged = written([("label", "text"), *rows]).encode(encoding) + b"ham,cut \xff short\n"
+    assert pairs(save(damaged)) == [*rows, ("ham", "cut \ufffd short")]
+
+
+def test_an_encoding_that_browsers_lack_can_be_named(save):
+    path = save("label,text\nham,café\nspam,£5\n".encode("cp850"))
+    assert pairs(path, encoding="cp850") == [("ham", "café"), ("spam", "£5")]
+
+
 def test_markup_in_one_cell_does_not_set_the_encoding(save):
     rows = [("spam", "<meta charset='koi8-r'>Win now"), *PAIRS]
     assert pairs(save(written(rows))) == rows
