@@ -241,6 +241,6 @@ def _advice(error: sqlite3.DatabaseError) -> str:
     if isinstance(error, sqlite3.OperationalError):
         return "No mail is lost. Check the free space and permissions there, then run again."
     return (
-        "Restore it from a backup. Or remove it, once you have taken any good mail out of Junk: "
-        "the next run then learns all of Junk as spam."
+        "Restore it from a backup. Or remove it and take any good mail out of Junk; "
+        "spamnb then forgets what you rescued, and judges the unread mail again."
     )

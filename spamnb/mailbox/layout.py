@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from spamnb.errors import MailboxError
 from spamnb.mailbox.content import recognise
-from spamnb.sources.folder_names import JUNK, decode_name, levels_of, role_of
+from spamnb.sources.folder_names import decode_name, levels_of, role_of
 
 MAILDIR_PARTS = ("tmp", "new", "cur")
 _INBOX_NAMES = {
@@ -90,8 +90,7 @@ def find_mailbox(given: str | os.PathLike[str], inbox: str | None = None) -> Mai
         if not _is_maildir(mailbox.path(chosen)):
             raise MailboxError(f"{root} has no Maildir folder called {inbox}. Check --inbox.")
         mailbox = mailbox._replace(inbox=chosen, home=usual or chosen)
-    complete = all(isdir(join(mailbox.path(mailbox.inbox), part)) for part in MAILDIR_PARTS)
-    return mailbox if complete else _checked(mailbox)
+    return mailbox if _is_whole_maildir(mailbox.path(mailbox.inbox)) else _checked(mailbox)
 
 
 def _root(given: str) -> str:
@@ -106,7 +105,7 @@ def _root(given: str) -> str:
     parent, name = os.path.split(path)
     if _is_maildir(path) and _is_inbox_name(name) and _has_sibling_folders(path):
         return parent
-    in_maildir = _is_maildir(parent) and (name in MAILDIR_PARTS or _is_maildir(path))
+    in_maildir = _is_whole_maildir(parent) and (name in MAILDIR_PARTS or _is_maildir(path))
     beside_inbox = _is_maildir(path) and name != "INBOX" and _is_maildir(join(parent, "INBOX"))
     if in_maildir or beside_inbox:
         raise MailboxError(
@@ -145,8 +144,9 @@ def _checked(mailbox: Mailbox) -> Mailbox:
         )
     sample = list(islice(_inbox_files(mailbox), _FILES_SAMPLED))
     mail = sum(isinstance(found, tuple) for found in recognise(mailbox.plain, sample))
-    only_folders = not sample and any(role_of(basename(path)) != JUNK for path in below)
-    if only_folders or 2 * mail < len(sample):
+    others = [basename(path) for path in _subfolders(mailbox.path(mailbox.inbox))]
+    strange = "cur" not in others and any(name != "new" and not role_of(name) for name in others)
+    if (strange and not sample) or 2 * mail < len(sample):
         raise MailboxError(
             f"{mailbox.root} is neither a Maildir nor a folder of message files. Check the "
             "path. `spamnb classify` reads mbox files and other documents without moving them."
@@ -183,6 +183,10 @@ def _subfolders(path: str) -> list[str]:
 def _is_maildir(path: str) -> bool:
     """Archives and backups often leave out empty directories."""
     return isdir(join(path, "cur")) or isdir(join(path, "new"))
+
+
+def _is_whole_maildir(path: str) -> bool:
+    return isdir(join(path, "cur")) and isdir(join(path, "new"))
 
 
 def _is_inbox_name(name: str) -> bool:

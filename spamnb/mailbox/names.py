@@ -9,6 +9,7 @@ from typing import NamedTuple
 from spamnb.labels import HAM, SPAM
 
 _INFO = re.compile(r"([^\w=,.])2,([A-Za-z]*)(,.*)?$")
+_OUR_HOST = ".spamnb"
 _KEYWORD_LABELS = {"junk": SPAM, "notjunk": HAM, "nonjunk": HAM}
 
 Keywords = dict[str, str]
@@ -33,6 +34,11 @@ class Name(NamedTuple):
     @property
     def synced(self) -> bool:
         return any(field.startswith("U=") for field in self.fields)
+
+    @property
+    def is_ours(self) -> bool:
+        """A second witness to spamnb's moves, should the journal be lost."""
+        return self.unique.endswith(_OUR_HOST)
 
     def keyword_label(self, keywords: Keywords) -> str | None:
         """Ham wins where a message has both the Junk and the NotJunk keyword."""
@@ -65,4 +71,4 @@ def name_after_move(name: str, source: Keywords, target: Keywords, regained: str
 
 def _new_unique() -> str:
     seconds, microseconds = divmod(time.time_ns() // 1000, 1_000_000)
-    return f"{seconds}.M{microseconds}P{os.getpid()}R{os.urandom(8).hex()}.spamnb"
+    return f"{seconds}.M{microseconds}P{os.getpid()}R{os.urandom(8).hex()}{_OUR_HOST}"

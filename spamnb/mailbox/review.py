@@ -82,7 +82,7 @@ def _copy(mailbox: Mailbox, file: File, folder: _Folder) -> Copy | None:
         read="S" in name.flags,
         valued="R" in name.flags or "F" in name.flags,
         keyword=name.keyword_label(folder.keywords) if folder.keywords else None,
-        tagged=file.tagged,
+        tagged=file.tagged or name.is_ours,
         synced=name.synced,
         received=received,
         renamed=file.renamed,

@@ -47,7 +47,7 @@ class Copy(NamedTuple):
     keyword: str | None
     """Spam for the Junk keyword, ham for NotJunk."""
     tagged: bool
-    """Whether it carries spamnb's own spam flag."""
+    """Whether it carries spamnb's own spam flag, or a name that spamnb gave it."""
     synced: bool
     """Whether a synchroniser downloaded it, so that `received` may be the time of that."""
     received: float

@@ -35,6 +35,14 @@ def test_the_inbox_and_junk_are_found_or_created(tree, inbox, others, junk):
     assert {"cur", "new", "tmp"} <= set(os.listdir(tree.root / junk))
 
 
+def test_a_home_folder_with_a_folder_called_new_is_not_a_maildir(box, tmp_path):
+    (tmp_path / "new").mkdir()
+    assert "neither" in run("filter", tmp_path, "--model", box.model, status=1).stderr
+    box.deliver(raw := spam())
+    box.filter()
+    assert box.folders_of(raw) == [".Junk"]
+
+
 def test_a_tree_can_be_named_by_its_inbox(tree):
     maildir(tree.root / "Spam")
     tree.deliver(raw := spam(), "INBOX")

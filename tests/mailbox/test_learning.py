@@ -148,6 +148,13 @@ def test_own_verdicts_teach_no_later_model_wherever_the_mailbox_goes(box, tmp_pa
     assert (box.lesson(ours), box.lesson(theirs)) == (None, "spam")
 
 
+def test_own_verdicts_are_known_by_name_if_the_journal_is_lost(box):
+    raw = box.sorted_spam()
+    (box.root / "spamnb-journal").unlink()
+    box.filter()
+    assert box.lesson(raw) is None
+
+
 def test_mail_that_carries_our_flag_is_our_own_verdict(box):
     ours = [spam(OUR_FLAG), spam(OUR_FLAG).replace(b"\n", b"\r\n"), gzip.compress(spam(OUR_FLAG))]
     theirs = [
