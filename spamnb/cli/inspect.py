@@ -46,7 +46,7 @@ def _row(item: "Item") -> dict[str, str]:
     except MessageError as error:
         return row | {"error": str(error)}
     return row | {
-        "subject": normalise(document.subject),
+        "subject": normalise(document.subject).strip(),
         "body": normalise(document.body).strip(),
         "links": document.links,
         "structure": document.structure,

@@ -27,7 +27,7 @@ def identity(message: bytes | str) -> bytes:
         fields = without(_ADDED_ON_DELIVERY, fields)
         if b"with LMTP" in fields:
             fields = re.sub(_RECEIVED_BY_LMTP, b"", fields)
-        fields = without_subject_tag(fields).strip()
+        fields = without_subject_tag(fields, decoded=True).strip()
     content = fields + b"\n" + rest
     if len(content) <= MAX_TEXT_BYTES and not content.isascii() and not is_header(b"\n" + fields):
         content = decode(content + b"\n").rstrip().encode()  # As it would be in a table's row.

@@ -4,6 +4,7 @@ import re
 from binascii import a2b_qp
 
 from spamnb.mail.charsets import decode
+from spamnb.mail.limits import MAX_SUBJECT_BYTES
 from spamnb.mail.marks import REST_OF_FIELD, untagged
 from spamnb.mail.transfer import from_base64
 
@@ -30,14 +31,17 @@ class Header:
         return value[0].strip() if value else b""
 
 
-def without_subject_tag(fields: bytes) -> bytes:
-    """Also leaves one space after the colon, as a filter that adds a tag does."""
+def without_subject_tag(fields: bytes, *, decoded: bool) -> bytes:
+    """A filter may encode the subject afresh when it adds a tag, which `decoded` sees through."""
     start = fields.lower().find(b"\nsubject:") + len(b"\nsubject:")
     value = start >= len(b"\nsubject:") and _VALUE.match(fields, start)
     if not value:
         return fields
-    subject = untagged(value[0].lstrip().decode("latin-1"))  # Latin-1 keeps every byte as it is.
-    return b"%b %b%b" % (fields[:start], subject.encode("latin-1"), fields[value.end() :])
+    subject = value[0].lstrip()
+    if decoded and b"=?" in subject and len(subject) <= MAX_SUBJECT_BYTES:
+        subject = " ".join(readable(subject, None).split()).encode()
+    subject = untagged(subject.decode("latin-1")).encode("latin-1")  # Latin-1 keeps every byte.
+    return b"%b %b%b" % (fields[:start], subject, fields[value.end() :])
 
 
 def parameters(value: bytes) -> dict[bytes, bytes]:

@@ -34,7 +34,8 @@ def parse(message: bytes | str) -> Document:
     tagged = readable(root.header[b"subject"][:MAX_SUBJECT_BYTES], charset)
     subject = untagged(tagged)
     if subject != tagged:
-        fields = without_subject_tag(fields)
+        tag_is_encoded = root.header[b"subject"].startswith(b"=?")
+        fields = without_subject_tag(fields, decoded=tag_is_encoded)
     return Document(
         text,
         subject,

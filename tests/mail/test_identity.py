@@ -50,6 +50,13 @@ def test_a_row_and_standard_input_agree(text, encoding):
     assert identity(text) == identity(f"{text}\n".encode(encoding))
 
 
+@pytest.mark.parametrize("tagged", [b"[SPAM] =?utf-8?q?caf=C3=A9?=", b"=?latin1?q?[SPAM]_caf=E9?="])
+def test_a_tag_on_an_encoded_subject(tagged):
+    original = MAIL.replace(b"Lunch", b"=?utf-8?q?caf=C3=A9?=")
+    assert identity(MAIL.replace(b"Lunch", tagged)) == identity(original)
+    assert "SPAM" not in "".join(parse(MAIL.replace(b"Lunch", tagged)))
+
+
 def test_different_messages_differ():
     messages = [
         MAIL, MAIL.replace(b"<1", b"<2"), MAIL.replace(b"Hi", b"hi"), MAIL.replace(b"Lunch", b"X"),
