@@ -1,0 +1,67 @@
+"""The stretches of a document that the classifier reads."""
+
+import re
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from spamnb.errors import ModelError
+from spamnb.features.normalise import normalise
+from spamnb.mail.document import Document
+
+SUBJECT_CHARACTERS = 300
+BODY_CHARACTERS = 8000
+ENDING_CHARACTERS = 500
+HEADER_CHARACTERS = 8000
+MARKUP_CHARACTERS = 1000
+
+
+class Texts(NamedTuple):
+    content: str
+    """The subject, then the body; normalised."""
+    subject_length: int = 0
+    headers: str = ""
+    markup: str = ""
+    """The message's structure, then its links."""
+
+
+def texts_of(document: Document, stem: str | None = None) -> Texts:
+    subject = _read(document.subject, SUBJECT_CHARACTERS, 0, stem) if document.subject else ""
+    body = _read(document.body, BODY_CHARACTERS, ENDING_CHARACTERS, stem)
+    return Texts(
+        f"{subject}\n{body}" if subject else body,
+        len(subject),
+        # Relays add their lines at the top, so the end holds what the sender wrote.
+        document.headers[-HEADER_CHARACTERS:],
+        f"{document.structure[:MARKUP_CHARACTERS]} {document.links[:MARKUP_CHARACTERS]}".strip(),
+    )
+
+
+def _read(text: str, start: int, ending: int, stem: str | None) -> str:
+    if len(text) > start + ending:
+        # Normalising comes first, or invisible padding could push the words out of reach.
+        text = " ".join(normalise(text).split()) if _is_padded(text[:start]) else text.strip()
+    if len(text) > start + ending:
+        text = f"{text[:start]}\n{text[len(text) - ending :]}"
+    text = normalise(text).strip()
+    return re.sub(r"[^\W\d_]+", _stemmer(stem), text) if stem else text
+
+
+def _is_padded(text: str) -> bool:
+    sample = text[::16]
+    return sum(map(len, normalise(sample).split())) < len(sample) // 2
+
+
+def check_language(language: str) -> None:
+    _stemmer(language)
+
+
+@cache
+def _stemmer(language: str) -> Callable[[re.Match[str]], str]:
+    from nltk.stem.snowball import SnowballStemmer
+
+    if language not in SnowballStemmer.languages:
+        choices = ", ".join(SnowballStemmer.languages)
+        raise ModelError(f"there is no stemmer for {language!r}. Choose one of: {choices}.")
+    stem: Callable[[str], str] = lru_cache(100_000)(SnowballStemmer(language).stem)
+    return lambda word: stem(word[0])
