@@ -17,5 +17,9 @@ class ModelError(SpamnbError):
     """A model cannot be opened, or cannot take a lesson."""
 
 
+class ModelBusyError(ModelError):
+    """Another process held the model for longer than the caller would wait."""
+
+
 class MailboxError(SpamnbError):
     """A mailbox cannot be sorted as it stands."""

@@ -16,6 +16,7 @@ COMMANDS = (
     "tag", "serve", "inspect", "info", "corpus",
 )  # fmt: skip
 BOGOFILTER_ERROR = 3
+TRY_AGAIN_LATER = 75
 INTERRUPTED = 130
 
 
@@ -53,4 +54,6 @@ def _run(arguments: list[str]) -> int:
     except (SpamnbError, OSError) as error:
         notice(f"spamnb: {error}")
         status = 1
+    if "tag" in arguments[:3]:
+        return TRY_AGAIN_LATER
     return BOGOFILTER_ERROR if "--exit-code" in arguments else status

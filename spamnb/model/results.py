@@ -1,6 +1,7 @@
 """What a model answers with."""
 
 from collections import Counter
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -10,7 +11,7 @@ class Evidence(NamedTuple):
     token: str
     weight: float
     field: str
-    """`subject`, `body`, `headers`, `links` or `structure`; empty for the remainder."""
+    """`subject`, `body`, `headers` or `markup`; empty for the remainder."""
 
 
 class Verdict(NamedTuple):
@@ -22,12 +23,25 @@ class Verdict(NamedTuple):
     """The likeliest class."""
     score: float
     probability: float
+    probabilities: dict[str, float]
+    """Of every class."""
     reason: str | None = None
     """Why the label is `unsure`, where the score alone does not say."""
     evidence: tuple[Evidence, ...] = ()
     """Strongest first, then the remainder. The weights add up to the score."""
     error: str | None = None
     """Why the message could not be read. The label is then `unsure`."""
+
+
+class Thresholds(NamedTuple):
+    """A score of `spam` or more is spam, one below `ham` is ham, and between them is unsure."""
+
+    spam: float
+    ham: float
+    budget: float
+    """The share of good mail that the model may call spam."""
+    estimated_loss: float | None
+    """The share that it expects to. None until it has learned some."""
 
 
 class Lesson(NamedTuple):
@@ -54,6 +68,8 @@ class Summary(NamedTuple):
     """Further copies of a message within the run."""
     skipped: tuple[tuple[str, str], ...] = ()
     """The source of each message that was left out, and why."""
+    backup: Path | None = None
+    """Where a fresh start kept the model that it replaced."""
 
     @property
     def changed(self) -> bool:

@@ -1,0 +1,118 @@
+"""`spamnb classify`: a verdict for each message."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import tee
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from spamnb.cli.options import json_option, model_option
+from spamnb.cli.output import notice, print_json, progress
+from spamnb.cli.source_options import source_options
+from spamnb.cli.verdicts import as_cells, as_json_row, print_verdict
+from spamnb.errors import MessageError
+from spamnb.labels import HAM, SPAM, UNSURE
+
+if TYPE_CHECKING:
+    from spamnb.model import Model, Verdict
+    from spamnb.sources import Item, Reading
+
+    Judged = Iterator[tuple[Item, Verdict]]
+
+BOGOFILTER_CODES = {SPAM: 0, HAM: 1, UNSURE: 2}
+
+
+@click.command("classify")
+@click.argument("sources", nargs=-1, type=click.Path(allow_dash=True), metavar="[SOURCE]...")
+@model_option
+@json_option
+@click.option("--explain", is_flag=True, help="Show the words for and against.")
+@click.option("--lines", is_flag=True, help="Answer each line of standard input as it arrives.")
+@click.option(
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write a CSV file: a table's own columns, then the verdict's.",
+)
+@click.option(
+    "--exit-code",
+    is_flag=True,
+    help="For one message, exit 0 for spam, 1 for ham, 2 for unsure and 3 for an error.",
+)
+@source_options
+def command(
+    sources: tuple[str, ...],
+    model_path: Path | None,
+    as_json: bool,
+    explain: bool,
+    lines: bool,
+    output: Path | None,
+    exit_code: bool,
+    reading: "Reading",
+) -> int:
+    """Give a verdict for each message, or for standard input.
+
+    \b
+    Example:
+      echo "You have won a free prize, claim it now" | spamnb classify --explain
+    """
+    from spamnb.model import Model
+    from spamnb.sources import read_sources
+
+    if lines and (sources not in [(), ("-",)] or output):
+        raise click.UsageError("--lines reads standard input and prints: try --lines < FILE.")
+    if output and (as_json or exit_code):
+        raise click.UsageError("--output writes a table: leave out --json and --exit-code.")
+    sources = sources or ("-",)
+    with Model.open(model_path) as model:
+        if exit_code and not model.is_spam_model:
+            raise click.UsageError("--exit-code needs a spam model: read the label instead.")
+        if output:
+            _write_table(model, sources, reading, output, explain)
+            return 0
+        if lines:
+            judged = _judge_lines(model, explain)
+        else:
+            judged = _judge(model, read_sources(sources, reading), explain)
+        labels: list[str] = []
+        for item, verdict in judged:
+            if as_json:
+                print_json(as_json_row(item.source, verdict))
+            else:
+                print_verdict(item.source, verdict)
+            labels[1:] = [verdict.label]
+    if exit_code and len(labels) != 1:
+        raise click.UsageError("--exit-code needs exactly one message: give one file, or none.")
+    return BOGOFILTER_CODES[labels[0]] if exit_code else 0
+
+
+def _judge(model: "Model", items: "Iterable[Item]", explain: bool) -> "Judged":
+    """Carry on past a message that cannot be read, and fail once the rest are done."""
+    ours, the_models = tee(items)
+    unread = 0
+    for item, verdict in zip(ours, model.classify_many(the_models, explain), strict=True):
+        unread += bool(verdict.error and not item.row)
+        yield item, verdict
+    if unread:
+        raise MessageError(f"{unread} could not be read, and their rows say why. Check them.")
+
+
+def _judge_lines(model: "Model", explain: bool) -> "Judged":
+    from spamnb.sources.lines import arriving_lines
+
+    for items in arriving_lines(sys.stdin.fileno()):
+        yield from _judge(model, items, explain)
+        sys.stdout.flush()
+
+
+def _write_table(
+    model: "Model", sources: tuple[str, ...], reading: "Reading", output: Path, explain: bool
+) -> None:
+    from spamnb.sources.results import write_results
+
+    def classify(items: "Iterable[Item]") -> Iterator[dict[str, str | float]]:
+        verdicts = model.classify_many(progress(items, "Classifying"), explain)
+        return (as_cells(verdict, explain) for verdict in verdicts)
+
+    notice(f"Wrote {write_results(output, sources, reading, classify):,} rows to {output}")

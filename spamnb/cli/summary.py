@@ -1,0 +1,42 @@
+"""What `train` and `forget` print when they are done."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from spamnb.cli.output import notice, print_json, printable
+
+if TYPE_CHECKING:
+    from spamnb.model import Summary
+
+_MOST_LISTED = 10
+
+
+def print_summary(summary: "Summary", read: int, path: Path | None, as_json: bool) -> None:
+    for source, why in summary.skipped[:_MOST_LISTED]:
+        notice(printable(f"Skipped {source}: {why}"))
+    if len(summary.skipped) > _MOST_LISTED:
+        notice(f"Skipped {len(summary.skipped) - _MOST_LISTED:,} more.")
+    tallies = {
+        "relabelled": summary.relabelled,
+        "forgotten": summary.forgotten,
+        "unchanged": summary.unchanged,
+        "repeated": summary.repeated,
+        "skipped": len(summary.skipped),
+    }
+    learned = dict(sorted(summary.learned.items()))
+    if as_json:
+        backup = summary.backup and str(summary.backup)
+        print_json(
+            {"path": str(path), "read": read, "learned": learned, **tallies, "backup": backup}
+        )
+        return
+    changes = [f"{count:,} {name}" for name, count in tallies.items() if count]
+    if learned:
+        by_class = ", ".join(f"{count:,} {printable(label)}" for label, count in learned.items())
+        changes.insert(0, f"{sum(learned.values()):,} learned ({by_class})")
+    if summary.backup:
+        click.echo(f"The earlier model is kept as {summary.backup}")
+    click.echo(f"Read {read:,}: {', '.join(changes)}.")
+    click.echo(f"Model: {path}")

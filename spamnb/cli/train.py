@@ -1,0 +1,73 @@
+"""`spamnb train`: learn from labelled messages."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from spamnb.cli.options import budget_option, json_option, model_option, stem_option
+from spamnb.cli.output import notice, progress
+from spamnb.cli.source_options import source_options
+from spamnb.cli.summary import print_summary
+from spamnb.labels import HAM, SPAM
+
+if TYPE_CHECKING:
+    from spamnb.sources import Item, Reading
+
+
+@click.command("train")
+@click.argument("sources", nargs=-1, type=click.Path(allow_dash=True), metavar="[SOURCE]...")
+@click.option("--spam", multiple=True, metavar="SOURCE", help="Learn all of this as spam.")
+@click.option("--ham", multiple=True, metavar="SOURCE", help="Learn all of this as good mail.")
+@click.option("--fresh", is_flag=True, help="Start from nothing; the old model becomes a backup.")
+@stem_option
+@budget_option
+@model_option
+@json_option
+@source_options
+def command(
+    sources: tuple[str, ...],
+    spam: tuple[str, ...],
+    ham: tuple[str, ...],
+    fresh: bool,
+    stem: str | None,
+    ham_budget: float | None,
+    model_path: Path | None,
+    as_json: bool,
+    reading: "Reading",
+) -> None:
+    """Learn from messages; a bare SOURCE carries its own labels.
+
+    \b
+    Examples:
+      spamnb train --spam junk.mbox --ham archive/
+      spamnb train tickets.csv --model tickets.model
+    """
+    from spamnb.model import Model
+    from spamnb.sources import read_labelled
+
+    if not (sources or spam or ham or ham_budget):
+        raise click.UsageError("Nothing to learn: give a SOURCE, --spam SOURCE or --ham SOURCE.")
+    items = chain(
+        read_labelled(sources, reading),
+        read_labelled(spam, reading, SPAM),
+        read_labelled(ham, reading, HAM),
+    )
+    read = rows = 0
+
+    def lessons() -> "Iterator[tuple[Item, str]]":
+        nonlocal read, rows
+        for item in progress(items, "Reading"):
+            read += 1
+            rows += bool(item.row)
+            yield item, item.label or ""
+
+    with Model.open_or_create(model_path, starter=False, stem=stem) as model:
+        summary = model.learn_many(lessons(), fresh=fresh)
+        if ham_budget:
+            model.set_budget(ham_budget)
+        if rows and not model_path:
+            notice("That table went into your personal mail model. --model PATH keeps it apart.")
+        print_summary(summary, read, model.path, as_json)

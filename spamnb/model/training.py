@@ -1,0 +1,126 @@
+"""Applies a batch of lessons to a model, inside one of the store's write transactions."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from spamnb.errors import ModelError
+from spamnb.labels import UNSURE
+from spamnb.model import starter
+from spamnb.model.batch import Batch
+from spamnb.model.calibration import calibrate_classes, calibrate_spam, calibrate_untrained
+from spamnb.model.counts import Counts
+from spamnb.model.learner import steps, teach
+from spamnb.model.ledger import Entry, Ledger
+from spamnb.model.results import Summary
+from spamnb.model.scoring import Scores, scores
+from spamnb.model.state import State, random_name
+from spamnb.model.tally import Tally
+
+MOST_CLASSES = 100
+_LARGEST_IN_ORDER = 20
+
+
+def apply(
+    batch: Batch, ledger: Ledger, tally: Tally, state: State, explicit: bool
+) -> tuple[State, Summary]:
+    now = time.time()
+    wanted = {identity: pending.label for identity, pending in batch.pending.items()}
+    held = {key: lesson.label for key, lesson in ledger.lessons(wanted).items() if lesson.label}
+    # The order of digests mixes the classes, and does not depend on the order of arguments.
+    to_learn = sorted(key for key, label in wanted.items() if label and label != held.get(key))
+    to_undo = [key for key, label in held.items() if label != wanted[key]]
+    to_forget = [key for key, label in wanted.items() if not label]
+
+    learned = Counter(state.learned)
+    learned.subtract(held[key] for key in to_undo)
+    learned.update(wanted[key] or "" for key in to_learn)
+    state = _with_classes(state, dict(sorted((+learned).items())))
+
+    ledger.undo(to_undo)
+    ledger.record(Entry(key, None, explicit, now) for key in to_forget)
+    if explicit:
+        ledger.confirm((key for key, label in held.items() if label == wanted[key]), now)
+    state = state._replace(last_change=ledger.last_change())
+    counts = tally.counts(ledger, state)
+    shuffled = len(to_learn) > _LARGEST_IN_ORDER
+    for identities in steps(to_learn):
+        ledger.record(
+            Entry(key, wanted[key], explicit, now, own, borrowed, shuffled, change)
+            for key, own, borrowed, change in _learn(identities, batch, ledger, counts, state)
+        )
+    state = state._replace(last_change=ledger.last_change())
+    tally.keep(counts, state)
+
+    forgotten = sum(key in held for key in to_forget)
+    return calibrated(ledger, tally.compact(ledger, state)), batch.summary()._replace(
+        learned=Counter(wanted[key] or "" for key in to_learn if key not in held),
+        relabelled=len(to_undo) - forgotten,
+        forgotten=forgotten,
+        unchanged=len(wanted) - len(to_learn) - forgotten,
+    )
+
+
+def calibrated(ledger: Ledger, state: State) -> State:
+    if state.is_spam_model:
+        calibration = calibrate_spam(ledger, bool(state.starter), state.learned, state.budget)
+    else:
+        calibration = calibrate_classes(ledger, state.classes)
+    return state._replace(calibration=calibration)
+
+
+def check_labels(state: State, labels: set[str]) -> None:
+    """Refuse labels that the model cannot take."""
+    new = sorted(labels.difference(state.classes))
+    if new and state.is_spam_model and (state.learned or state.starter):
+        raise ModelError(
+            f"this model tells spam from ham, so it cannot learn {new[0]!r}. Nothing was learned."
+            " Train other labels into a model of their own, with --model PATH."
+        )
+    if UNSURE in map(str.casefold, new):
+        raise ModelError(f"{UNSURE!r} is a verdict, so it cannot be a label. Rename that class.")
+    if len(classes := labels.union(state.learned)) > MOST_CLASSES:
+        raise ModelError(
+            f"{len(classes):,} labels are more than a model's limit of {MOST_CLASSES}."
+            " Merge some, or check that --label-column names the right column."
+        )
+
+
+def _with_classes(state: State, learned: dict[str, int]) -> State:
+    changed = state._replace(learned=learned)
+    if changed.classes == state.classes:
+        return changed
+    # The counts have a column for each class, so they are summed afresh from the ledger.
+    return changed._replace(snapshot=random_name(), snapshot_change=0)
+
+
+def _learn(
+    identities: Sequence[bytes], batch: Batch, ledger: Ledger, counts: Counts, state: State
+) -> Iterator[tuple[bytes, float, float, int | None]]:
+    """Yield each message's earlier own and starter scores, and the change that it made."""
+    bags = batch.bags(identities)
+    truths = [counts.classes.index(batch.pending[key].label or "") for key in identities]
+    table = scores(counts, bags)
+    own = table[:, 1].copy() if state.is_spam_model else _margins(table, truths)
+    borrowed = np.zeros(len(own))
+    if state.starter:
+        borrowed, _ = starter.load(state.starter).scores(bags)
+        # Good mail that the starter suspects must teach, however ordinary it looks otherwise.
+        blended = calibrate_untrained(True, state.learned).blend(own, borrowed)
+        suspected = (np.array(truths) == 0) & (blended > np.maximum(own, 0))
+        table[suspected] = blended[suspected, None] * [-1, 1]
+    changes = teach(counts, bags, truths, table)
+    numbers = [
+        ledger.add_change(changes[row]) if row in changes else None for row in range(len(own))
+    ]
+    return zip(identities, own.tolist(), borrowed.tolist(), numbers, strict=True)
+
+
+def _margins(table: Scores, truths: list[int]) -> Scores:
+    """How far each true class led its nearest rival."""
+    is_true = np.arange(table.shape[1]) == np.array(truths)[:, None]
+    rivals = np.where(is_true, -np.inf, table).max(axis=1) if table.shape[1] > 1 else table[:, 0]
+    margins: Scores = table[is_true] - rivals
+    return margins
