@@ -9,6 +9,7 @@ from spamnb.mail.verdict_headers import VERDICT_HEADER
 from spamnb.spamd.rating import REQUIRED, Rating
 
 GZIP_MAGIC = b"\x1f\x8b"
+LONGEST_HEADER_BLOCK = 2 * 2**20  # twice what Exim accepts
 MOST_STARS = 50
 
 # A byte order mark and an mbox From line stay first. So do stray indented lines, which would
@@ -19,18 +20,26 @@ _FIELD = re.compile(rb".++(?:\n[ \t].*+)*+\n?")
 
 
 def tagged(message: bytes, rating: Rating) -> bytes:
-    preamble = _PREAMBLE.match(message)
-    assert preamble  # it matches the empty string too
-    start = preamble.end()
-    if message.startswith((GZIP_MAGIC, BOM_UTF16_BE, BOM_UTF16_LE)) or start == len(message):
-        raise MessageError("input that is empty, gzipped or in UTF-16 has no place for a header")
-    blank = _BLANK_LINE.search(message, start)
-    end = blank.start() if blank else len(message)
+    start, end = _header_block(message)
     kept = _FIELD.sub(_unless_verdict, message[start:end])
     first_line_end = message.find(b"\n", start)
     newline = "\r\n" if message.endswith(b"\r", start, max(first_line_end, 0)) else "\n"
     ours = "".join(line + newline for line in _header_lines(rating)).encode()
     return b"".join((message[:start], ours, kept, memoryview(message)[end:]))
+
+
+def _header_block(message: bytes) -> tuple[int, int]:
+    """It runs to the first blank line, broken lines included, as it does for delivery agents."""
+    preamble = _PREAMBLE.match(message, 0, LONGEST_HEADER_BLOCK)
+    assert preamble  # it matches the empty string too
+    start = preamble.end()
+    if message.startswith((GZIP_MAGIC, BOM_UTF16_BE, BOM_UTF16_LE)) or start == len(message):
+        raise MessageError("input that is empty, gzipped or in UTF-16 has no place for a header")
+    blank = _BLANK_LINE.search(message, start, LONGEST_HEADER_BLOCK)
+    end = blank.start() if blank else len(message)
+    if end > LONGEST_HEADER_BLOCK:
+        raise MessageError(f"its headers are over {LONGEST_HEADER_BLOCK >> 20} MB")
+    return start, end
 
 
 def _unless_verdict(field: re.Match[bytes]) -> bytes:
