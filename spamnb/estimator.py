@@ -58,7 +58,8 @@ class TextClassifier(_Classifier):
     """The spamnb classifier over raw texts or whole messages, as `str` or `bytes`.
 
     `stem` names a language whose words are reduced to their stems. As with `Model`, learning a
-    text again changes nothing, and a text given two labels in one call is left out.
+    text again changes nothing. A text that is empty, unreadable or given two labels in one call
+    is not learned.
 
     >>> texts = ["refund my order", "my order is late", "cannot log in", "reset my password"]
     >>> classifier = TextClassifier().fit(texts, ["shop", "shop", "account", "account"])

@@ -132,6 +132,11 @@ def test_bad_input_names_its_cause(texts, labels, cause):
         TextClassifier().fit(texts, labels)
 
 
+def test_empty_texts_are_ordinary_rows():
+    classifier = TextClassifier().fit([*TEXTS, ""], [0, 0, 1, 1, 1])
+    assert classifier.predict_proba([""]) == pytest.approx(np.array([[0.5, 0.5]]))
+
+
 def test_an_unreadable_text_is_an_error_and_not_a_guess():
     classifier = TextClassifier().fit(TEXTS, [0, 0, 1, 1])
     with pytest.raises(SpamnbError, match="Text 1"):

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from spamnb.evaluation.results import Evaluation
     from spamnb.sources import Reading
 
-_UNREADABLE_LISTED = 10
+_SKIPPED_LISTED = 10
 
 
 def _check_report(_context: click.Context, _option: click.Parameter, path: Path | None) -> Any:
@@ -68,7 +68,7 @@ def command(as_json: bool, report: Path | None, **options: Any) -> None:
     evaluation = _evaluate(for_report=report is not None, **options)
     from spamnb.evaluation import metrics, terminal
 
-    for source, reason in evaluation.unreadable[:_UNREADABLE_LISTED]:
+    for source, reason in evaluation.skipped[:_SKIPPED_LISTED]:
         notice(f"Skipped {source}: {reason}")
     ours, textbook = metrics.compare(evaluation)
     if as_json:

@@ -26,7 +26,7 @@ class Example(NamedTuple):
 
 class Corpus(NamedTuple):
     examples: list[Example]
-    unreadable: list[tuple[str, str]]
+    skipped: list[tuple[str, str]]
     """The source of each message that was left out, and why."""
 
 
@@ -38,13 +38,13 @@ def load(items: Iterable[Item]) -> Corpus:
             message = item.read()
             document = parse(message)
         except MessageError as error:
-            corpus.unreadable.append((item.source, str(error)))
+            corpus.skipped.append((item.source, str(error)))
         else:
             corpus.examples.append(
                 Example(item, str(item.label), identity(message), document.subject, document.body)
             )
     if not corpus.examples:
-        cause = "".join(f" ({source}: {reason})" for source, reason in corpus.unreadable[:1])
+        cause = "".join(f" ({source}: {reason})" for source, reason in corpus.skipped[:1])
         raise SourceError(f"There is no readable message to evaluate{cause}. Give another source.")
     return corpus
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from spamnb.evaluation.examples import Example
 from spamnb.evaluation.results import Answer, Mistake
-from spamnb.labels import HAM, SPAM
+from spamnb.labels import HAM, SPAM, UNSURE
 from spamnb.model import Model
 
 _KEPT = 6
@@ -34,6 +34,8 @@ class WorstMistakes:
     def worst_first(self) -> list[Mistake]:
         return self._lists[HAM] + self._lists[SPAM] + self._lists[""]
 
-    def _gravity(self, mistake: Mistake) -> float:
+    def _gravity(self, mistake: Mistake) -> tuple[bool, float]:
+        """Thresholds move, so a wrong verdict may have a milder score than an unsure one."""
+        answer = mistake.answer
         missed_spam = self._is_spam and mistake.example.label == SPAM
-        return -mistake.answer.score if missed_spam else mistake.answer.score
+        return answer.label != UNSURE, -answer.score if missed_spam else answer.score

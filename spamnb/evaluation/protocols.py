@@ -35,7 +35,7 @@ def online(corpus: Corpus, settings: Settings, keep_order: bool = False) -> Eval
         for example in settings.progress(examples, "Scoring and learning", len(examples)):
             run.record(example, model.classify(example.item), model)
             if is_spam_task([example.label]) or not model.is_spam_model:
-                model.learn(example.item, example.label)
+                model.learn_many([(example.item, example.label)])
             else:
                 # A spam model refuses other labels, so begin again as its owner would have to.
                 model = models.enter_context(run.new_model())

@@ -50,7 +50,7 @@ class Evaluation(NamedTuple):
     repeats: int
     thresholds: dict[str, float]
     """Empty unless the classes are spam and ham."""
-    unreadable: list[tuple[str, str]]
+    skipped: list[tuple[str, str]]
     starter: bool
     mistakes: list[Mistake]
     curve: list[CurvePoint]

@@ -105,7 +105,7 @@ class Run:
             textbook=self.textbook or None,
             repeats=count_repeats(self.scored),
             thresholds=dict(zip((HAM, SPAM), typical, strict=False)),
-            unreadable=[entry for corpus in corpora for entry in corpus.unreadable],
+            skipped=[entry for corpus in corpora for entry in corpus.skipped],
             starter=self.settings.starter,
             mistakes=self._mistakes.worst_first(),
             **details,

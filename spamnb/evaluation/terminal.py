@@ -17,7 +17,7 @@ def as_object(evaluation: Evaluation, ours: Figures, textbook: Figures | None) -
     return {
         "protocol": evaluation.protocol,
         "messages": len(evaluation.truth),
-        "unreadable": len(evaluation.unreadable),
+        "skipped": len(evaluation.skipped),
         **{name: getattr(evaluation, name) for name in details},
         "thresholds": evaluation.thresholds or None,
         **plain(ours),

@@ -58,8 +58,8 @@ def cautions(evaluation: Evaluation) -> list[str]:
         ),
         f"{counted(evaluation.already_learned or 0, 'test message')} had already been learned, "
         "which flatters the figures.": evaluation.already_learned,
-        f"{counted(len(evaluation.unreadable), 'unreadable message')} left out.": (
-            evaluation.unreadable
+        f"{counted(len(evaluation.skipped), 'message')} skipped, and not counted.": (
+            evaluation.skipped
         ),
         "All the messages are of one class, so some figures cannot be given.": (
             len(set(evaluation.truth)) == 1

@@ -151,11 +151,15 @@ def test_one_class_and_unreadable_messages_give_the_figures_that_they_can(tmp_pa
     done = spamnb("evaluate", "--ham", tmp_path / "good")
 
     assert "2 messages, cross-validated in 2 folds" in done.stdout
-    assert "1 unreadable message left out" in done.stdout
+    assert "1 message skipped" in done.stdout
     assert "of one class" in done.stdout
     assert "3.eml" in done.stderr
     lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
     assert {"Spam missed n/a n/a", "1-ROCA% n/a n/a"} <= set(lines)
+
+
+def test_a_message_with_nothing_to_learn_does_not_end_an_online_run(table, invent):
+    assert evaluate(table([("ham", "\u200b"), *invent(MAIL, 2)]), "--online")["messages"] == 5
 
 
 def test_a_hundred_classes_fit_a_terminal(table, invent):
