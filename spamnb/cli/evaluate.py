@@ -90,6 +90,8 @@ def _check_usage(online: bool, folds: int | None, test: tuple[str, ...], **optio
         raise click.UsageError("Give a labelled SOURCE, or --test SOURCE to measure your model.")
     if options["keep_order"] and not online:
         raise click.UsageError("--keep-order goes with --online.")
+    if options["stem"] and options["starter"]:
+        raise click.UsageError("The starter does not stem. Choose --stem or --starter.")
     if options["stem"] and not learns:
         raise click.UsageError("A trained model keeps its own stemming. Give a SOURCE to learn.")
     named = click.get_current_context().get_parameter_source("model_path")

@@ -4,10 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from spamnb.features.normalise import normalise
 from spamnb.model import Evidence
 
-_LONGEST_TEXT = 4000
 # Scripts from Thai onwards may run words together, so a phrase can begin anywhere in them.
 _SPACED_LETTER = r"[^\W\u0e00-\U0010ffff]"
 
@@ -18,10 +16,8 @@ class Span(NamedTuple):
 
 
 def highlight(text: str, field: str, evidence: Sequence[Evidence]) -> Iterator[Span]:
-    """Split a field's normalised text into plain spans and weighted ones."""
-    text = " ".join(normalise(text).split())
-    if len(text) > _LONGEST_TEXT:
-        text = text[:_LONGEST_TEXT] + " …"
+    """Split a field's text, as the classifier read it, into plain spans and weighted ones."""
+    text = " ".join(text.split())
     weights = {
         " ".join(each.token.split()): each.weight for each in evidence if each.field == field
     }

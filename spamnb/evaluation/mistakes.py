@@ -22,12 +22,12 @@ class WorstMistakes:
         if example.label == (answer.label if self._is_spam else answer.best):
             return
         kept = self._lists[example.label if self._is_spam else ""]
-        candidate = Mistake(example, answer, ())
+        candidate = Mistake(example, answer)
         if len(kept) == _KEPT and self._gravity(candidate) <= self._gravity(kept[-1]):
             return
         if all(mistake.example.identity != example.identity for mistake in kept):
             evidence = model.classify(example.item, explain=True).evidence
-            kept.append(candidate._replace(evidence=evidence))
+            kept.append(candidate._replace(evidence=evidence, stem=model.stem))
             kept.sort(key=self._gravity, reverse=True)
             del kept[_KEPT:]
 

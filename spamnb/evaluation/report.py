@@ -12,6 +12,8 @@ from spamnb.evaluation import plots, wording
 from spamnb.evaluation.highlight import highlight
 from spamnb.evaluation.metrics import Figures
 from spamnb.evaluation.results import Evaluation, Mistake
+from spamnb.features.texts import texts_of
+from spamnb.mail import Document
 
 
 def write_report(
@@ -54,14 +56,15 @@ def _render(evaluation: Evaluation, ours: Figures, textbook: Figures | None) -> 
 
 
 def _quotes(mistakes: list[Mistake]) -> Iterator[dict[str, Any]]:
-    for example, answer, evidence in mistakes:
+    for example, answer, evidence, stem in mistakes:
+        read = texts_of(Document(example.body, example.subject), stem)
         named = [each for each in evidence if each.field]
         yield {
             "source": example.item.source,
             "truth": example.label,
             "answer": answer,
-            "subject": list(highlight(example.subject, "subject", evidence)),
-            "body": list(highlight(example.body, "body", evidence)),
+            "subject": list(highlight(read.content[: read.subject_length], "subject", evidence)),
+            "body": list(highlight(read.content[read.subject_length :], "body", evidence)),
             "evidence": evidence,
             "strongest": max((abs(each.weight) for each in named), default=0) or 1,
         }

@@ -26,8 +26,9 @@ class Answer(NamedTuple):
 class Mistake(NamedTuple):
     example: Example
     answer: Answer
-    evidence: tuple[Evidence, ...]
+    evidence: tuple[Evidence, ...] = ()
     """As the model gave it at the time of the mistake."""
+    stem: str | None = None
 
 
 class CurvePoint(NamedTuple):

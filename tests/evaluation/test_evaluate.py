@@ -180,6 +180,7 @@ def test_a_hundred_classes_fit_a_terminal(table, invent):
         (["MAIL", "--report", "MAIL"], 2, ".html"),
         (["MAIL", "--report", "absent/report.html"], 2, "no folder"),
         (["--test", "MAIL", "--stem", "english"], 2, "keeps its own"),
+        (["MAIL", "--starter", "--stem", "english"], 2, "--stem or --starter"),
         (["MAIL", "--folds", "5"], 1, "the source has 4"),
         (["MAIL", "--test", "TOPICS"], 1, "same labels"),
         (["TOPICS", "--starter"], 1, "for spam and ham"),

@@ -63,6 +63,13 @@ def test_labels_and_messages_stay_text(odd_report):
     assert "://" not in odd_report.read_text(encoding="utf-8")
 
 
+def test_stemmed_evidence_is_found_in_the_text(table, tmp_path):
+    path = tmp_path / "report.html"
+    training, test = table([("sport", "runs"), ("food", "frying")]), table([("food", "Running")])
+    spamnb("evaluate", training, "--test", test, "--stem", "english", "--report", path)
+    assert texts(parsed(path), ".quote mark.for") == ["run"]
+
+
 def test_a_single_message_still_makes_a_report(table, tmp_path):
     path = tmp_path / "report.html"
     spamnb("evaluate", table([("ham", "Lunch at noon?")]), "--online", "--report", path)
@@ -72,7 +79,7 @@ def test_a_single_message_still_makes_a_report(table, tmp_path):
 @pytest.mark.parametrize(
     ("text", "tokens", "marked"),
     [
-        ("Win WINNING twin win", ["win"], ["win", "win"]),
+        ("win winning twin win", ["win"], ["win", "win"]),
         ("free  money for free", ["free", "free money"], ["free money", "free"]),
         ("pay $5 (now)", ["$5", "("], ["$5", "("]),
         ("点击免费领取vip", ["免费", "vip"], ["免费", "vip"]),
@@ -81,7 +88,7 @@ def test_a_single_message_still_makes_a_report(table, tmp_path):
 def test_highlights_are_whole_words_in_any_script(text, tokens, marked):
     spans = list(highlight(text, "body", [Evidence(token, 1.0, "body") for token in tokens]))
     assert [span.text for span in spans if span.weight] == marked
-    assert "".join(span.text for span in spans) == " ".join(text.lower().split())
+    assert "".join(span.text for span in spans) == " ".join(text.split())
 
 
 def test_evidence_from_another_field_is_not_highlighted():
