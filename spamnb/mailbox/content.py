@@ -4,7 +4,7 @@ import re
 
 from spamnb.errors import MessageError
 from spamnb.mail import identity, is_message
-from spamnb.mail.framing import fields_end, unwrap
+from spamnb.mail.framing import unwrap
 from spamnb.sources import Item, mbox
 
 _OUR_NAME = re.compile(rb"(?im)^X-Spam-Checker-Version:[ \t]*spamnb")
@@ -38,5 +38,5 @@ def _recognise(path: str, plain: bool) -> tuple[bytes, bool] | str:
 def _has_our_flag(raw: bytes) -> bool:
     if b"spamnb" not in raw:
         return False
-    header = raw[: fields_end(raw, 0, len(raw))]
+    header = raw.partition(b"\n\n")[0]
     return bool(_OUR_NAME.search(header) and _SPAM_FLAG.search(header))

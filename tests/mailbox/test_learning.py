@@ -157,6 +157,8 @@ def test_own_verdicts_are_known_by_name_if_the_journal_is_lost(box):
 
 def test_mail_that_carries_our_flag_is_our_own_verdict(box):
     ours = [spam(OUR_FLAG), spam(OUR_FLAG).replace(b"\n", b"\r\n"), gzip.compress(spam(OUR_FLAG))]
+    # Exim adds its headers last, which may be after a malformed line.
+    ours.append(spam().replace(b"\n\n", f"\nno colon\n{OUR_FLAG}\n".encode()))
     theirs = [
         spam("X-Spam-Checker-Version: SpamAssassin 4.0.1\nX-Spam-Flag: YES\n"),
         spam("X-Spam-Checker-Version: spamnb\nX-Spam-Status: No\n"),
@@ -165,7 +167,7 @@ def test_mail_that_carries_our_flag_is_our_own_verdict(box):
     for raw in ours + theirs:
         box.deliver(raw, ".Junk")
     box.filter()
-    assert [box.lesson(raw) for raw in ours + theirs] == [None] * 3 + ["spam"] * 3
+    assert [box.lesson(raw) for raw in ours + theirs] == [None] * 4 + ["spam"] * 3
     for folder, label in [("", "ham"), (".Junk", "spam")]:
         box.move(box.find(ours[0]), folder)
         box.filter()
