@@ -127,9 +127,12 @@ def _speed(name: str, mail: list[Mail], folder: Path) -> None:
             f"{name}: spamc -c {ours:.2f} ms, bogofilter {theirs:.2f} ms a call:"
             f" {ours / theirs:.2f} times (target: at most 1.5)"
         )
-        for verb, target in (("CHECK", "target: 1,000"), ("PROCESS", ""), ("REPORT", "")):
-            rate = _messages_a_cpu_second(daemon, verb, unseen * 3)
-            print(f"{name}: {verb} {rate:,.0f} messages a CPU second ({target or 'no target'})")
+        for verb in ("CHECK", "PROCESS"):
+            alone, together = (_rate(daemon, verb, unseen * 3, count) for count in (1, CLIENTS))
+            print(
+                f"{name}: {verb}, messages a CPU second: {alone:,.0f} from one client,"
+                f" {together:,.0f} from {CLIENTS} (target: 1,000)"
+            )
 
 
 def _call(command: list[str], mail: Mail) -> float:
@@ -142,9 +145,12 @@ def _call(command: list[str], mail: Mail) -> float:
     return seconds
 
 
-def _messages_a_cpu_second(daemon: Daemon, verb: str, mail: list[Mail]) -> float:
+def _rate(daemon: Daemon, verb: str, mail: list[Mail], client_count: int) -> float:
+    """Messages answered for each second of the daemon's CPU time."""
     start = daemon.cpu_seconds()
-    answered = sum(daemon.ask(verb, each.raw).startswith(SUCCESS) for each in mail)
+    with ThreadPoolExecutor(client_count) as clients:
+        replies = clients.map(lambda each: daemon.ask(verb, each.raw), mail)
+        answered = sum(reply.startswith(SUCCESS) for reply in replies)
     return answered / (daemon.cpu_seconds() - start)
 
 

@@ -78,7 +78,8 @@ def _tagged(model_path: Path | None, message: bytes) -> bytes:
     from spamnb.spamd.tagging import tagged
 
     with Model.open(model_path) as model:
-        return tagged(message, rate(model, message))
+        (rating,) = rate(model, [message])
+    return tagged(message, rating)
 
 
 def _warn(text: str) -> None:

@@ -48,6 +48,11 @@ class Request(NamedTuple):
     def user(self) -> bytes:
         return self.headers.get("user", "").encode("latin-1")
 
+    @property
+    def wants_evidence(self) -> bool:
+        """Exim (1.2) asks for a report on every message, and evidence would triple its cost."""
+        return self.verb.startswith("REPORT") and self.version >= 1.3
+
     def message(self) -> bytes:
         """The body, decompressed."""
         if "compress" not in self.headers:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from spamnb.errors import ModelError
+from spamnb.errors import MessageError, ModelError
 from spamnb.labels import SPAM
 from spamnb.model import Model, Verdict
 
@@ -37,7 +37,11 @@ def require_spam_model(model: Model) -> None:
         )
 
 
-def rate(model: Model, message: bytes, explain: bool = False) -> Rating:
+def rate(model: Model, messages: list[bytes], explain: bool = False) -> list[Rating]:
     require_spam_model(model)
-    verdict = model.classify(message, explain=explain)
-    return Rating(verdict, REQUIRED / model.thresholds.spam)
+    verdicts = list(model.classify_many(messages, explain=explain))
+    points_per_score = REQUIRED / model.thresholds.spam
+    for verdict in verdicts:
+        if verdict.error:
+            raise MessageError(verdict.error)
+    return [Rating(verdict, points_per_score) for verdict in verdicts]

@@ -39,13 +39,16 @@ def refusal(error: BaseException) -> Reply:
     return Reply(f"SPAMD/1.0 {status} {reason}\r\n".encode(), f"error {status}: {cause}")
 
 
-def answer(model: Model, request: Request) -> Reply:
-    return _tell(model, request) if request.verb == "TELL" else _judge(model, request)
+def answer(model: Model, requests: list[Request]) -> list[Reply]:
+    """The requests are alike: all lessons or none, and all wanting evidence or none."""
+    if requests[0].verb == "TELL":
+        return [_tell(model, request) for request in requests]
+    messages = [request.message() for request in requests]
+    ratings = rate(model, messages, explain=requests[0].wants_evidence)
+    return list(map(_judgement, requests, messages, ratings))
 
 
-def _judge(model: Model, request: Request) -> Reply:
-    message = request.message()
-    rating = rate(model, message, explain=request.verb.startswith("REPORT"))
+def _judgement(request: Request, message: bytes, rating: Rating) -> Reply:
     body = _body(request, message, rating)
     outcome = f"{rating.verdict.label} {rating.points:.1f}"
     spam = f"Spam: {rating.is_spam} ; {rating.points:.1f} / {REQUIRED}"

@@ -1,16 +1,15 @@
 """Decides where a request is answered, so that ordinary mail never waits for slow work.
 
-Ordinary mail is classified at once, on the event loop, which never waits for a lock. Large
-messages and lessons queue on threads that have models of their own.
+Ordinary mail is classified on the event loop, which never waits for a lock. Large messages and
+lessons queue on threads that have models of their own.
 """
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from spamnb.errors import MessageError, ModelBusyError
+from spamnb.errors import MessageError, ModelBusyError, ModelError
 from spamnb.spamd.models import WAIT_SECONDS, Models, OpenModels
 from spamnb.spamd.protocol import Request, RequestError, Status
 from spamnb.spamd.replies import FIXED_REPLIES, Reply, answer, refusal
@@ -18,51 +17,84 @@ from spamnb.spamd.tagging import GZIP_MAGIC
 
 LARGE_MESSAGE_BYTES = 64 * 1024
 MODELS_ON_THE_LOOP = 8
+FULL_BATCH = 32
+MAX_LOCKED_OUT = 400
+FIRST_RETRY_SECONDS = 0.002
+LONGEST_RETRY_SECONDS = 0.1
 LESSON_LANES = 3
 MAX_QUEUED_REQUESTS = 100
 MAX_QUEUED_BYTES = 64 * 2**20
-FIRST_RETRY_SECONDS = 0.002
-LONGEST_RETRY_SECONDS = 0.1
+
+_LOCKED = refusal(RequestError(Status.TEMPFAIL, "the model is locked; try again later"))
+_OVERLOADED = "too much work is waiting; try again later"
 
 
-class Queue:
-    """Bounds the requests that are waiting for one kind of slow work."""
+class Lane:
+    """A thread, with a bounded queue and one open model."""
 
-    def __init__(self, work: Callable[[str, Request], Awaitable[Reply]]) -> None:
-        self._work = work
+    def __init__(self, models: Models) -> None:
+        self._open = OpenModels(models.open, capacity=1)
+        self._thread = ThreadPoolExecutor(1)
         self._sizes: dict[asyncio.Future[Reply], int] = {}
 
     def submit(self, name: str, request: Request) -> asyncio.Future[Reply]:
         sizes = self._sizes.values()
         if len(sizes) >= MAX_QUEUED_REQUESTS or sum(sizes) >= MAX_QUEUED_BYTES:
-            raise RequestError(Status.TEMPFAIL, "too much work is waiting; try again later")
-        reply = asyncio.ensure_future(self._work(name, request))
+            raise RequestError(Status.TEMPFAIL, _OVERLOADED)
+        work = self._thread.submit(lambda: _answer(self._open, name, [request])[0])
+        reply = asyncio.wrap_future(work)
         self._sizes[reply] = len(request.body)
         reply.add_done_callback(self._sizes.pop)
         return reply
-
-
-class Lane(Queue):
-    """A queue with a thread and one open model."""
-
-    def __init__(self, models: Models) -> None:
-        super().__init__(self._answer_on_thread)
-        self._open = OpenModels(models.open, capacity=1)
-        self._thread = ThreadPoolExecutor(1)
 
     def close(self) -> None:
         self._thread.shutdown()
         self._open.close()
 
-    def _answer_on_thread(self, name: str, request: Request) -> Awaitable[Reply]:
-        return asyncio.wrap_future(self._thread.submit(_answer, self._open, name, request))
+
+class Batches:
+    """Classifies requests that arrive together in one call, at well under half the cost."""
+
+    def __init__(self, models: Models) -> None:
+        self._open = OpenModels(partial(models.open, wait=0), MODELS_ON_THE_LOOP)
+        self._waiting: dict[tuple[str, bool], dict[asyncio.Future[Reply], Request]] = {}
+        self._tasks: dict[tuple[str, bool], asyncio.Task[None]] = {}
+
+    def submit(self, name: str, request: Request) -> asyncio.Future[Reply]:
+        key = (name, request.wants_evidence)
+        if key not in self._waiting:
+            self._waiting[key] = {}
+            self._tasks[key] = asyncio.create_task(self._run(key))
+        if len(self._waiting[key]) >= MAX_LOCKED_OUT:
+            raise RequestError(Status.TEMPFAIL, _OVERLOADED)
+        reply = asyncio.get_running_loop().create_future()
+        self._waiting[key][reply] = request
+        return reply
+
+    def close(self) -> None:
+        self._open.close()
+
+    async def _run(self, key: tuple[str, bool]) -> None:
+        (name, _), batch, size = key, self._waiting[key], 0
+        while size < len(batch) < FULL_BATCH:
+            size = len(batch)
+            await asyncio.sleep(0)  # takes in what has arrived already, and waits for nothing
+        # A model cannot be read during the moment that someone commits to it.
+        deadline, pause = time.monotonic() + WAIT_SECONDS, FIRST_RETRY_SECONDS
+        while _LOCKED in (replies := _answer(self._open, name, list(batch.values()))):
+            if time.monotonic() > deadline:
+                break
+            await asyncio.sleep(pause)
+            pause = min(pause * 1.5, LONGEST_RETRY_SECONDS)
+        del self._waiting[key], self._tasks[key]
+        for future, reply in zip(batch, replies, strict=True):
+            future.set_result(reply)
 
 
 class Service:
     def __init__(self, models: Models) -> None:
         self._models = models
-        self._open = OpenModels(partial(models.open, wait=0), MODELS_ON_THE_LOOP)
-        self._locked_out = Queue(self._answer_when_unlocked)
+        self._ordinary = Batches(models)
         self._large = Lane(models)
         self._lessons = [Lane(models) for _ in range(LESSON_LANES)]
 
@@ -76,37 +108,24 @@ class Service:
             # One model's lessons stay in order, and its write lock holds up only its own lane.
             return self._lessons[hash(name) % LESSON_LANES].submit(name, request)
         start = request.start_of_message(LARGE_MESSAGE_BYTES)
-        if len(start) == LARGE_MESSAGE_BYTES or start.startswith(GZIP_MAGIC):
-            return self._large.submit(name, request)
-        reply = _answer(self._open, name, request)
-        return self._locked_out.submit(name, request) if reply is _LOCKED else reply
+        is_large = len(start) == LARGE_MESSAGE_BYTES or start.startswith(GZIP_MAGIC)
+        return (self._large if is_large else self._ordinary).submit(name, request)
 
     def close(self) -> None:
+        self._ordinary.close()
         for lane in (self._large, *self._lessons):
             lane.close()
-        self._open.close()
-
-    async def _answer_when_unlocked(self, name: str, request: Request) -> Reply:
-        """A model cannot be read during the moment that someone commits to it."""
-        deadline, pause = time.monotonic() + WAIT_SECONDS, FIRST_RETRY_SECONDS
-        reply = _LOCKED
-        while reply is _LOCKED and time.monotonic() < deadline:
-            await asyncio.sleep(pause)
-            pause = min(pause * 1.5, LONGEST_RETRY_SECONDS)
-            reply = _answer(self._open, name, request)
-        return reply
 
 
-_LOCKED = refusal(RequestError(Status.TEMPFAIL, "the model is locked; try again later"))
-
-
-def _answer(models: OpenModels, name: str, request: Request) -> Reply:
+def _answer(models: OpenModels, name: str, requests: list[Request]) -> list[Reply]:
     try:
-        return answer(models.get(name), request)
+        return answer(models.get(name), requests)
     except ModelBusyError:
-        return _LOCKED
-    except (RequestError, MessageError) as error:
-        return refusal(error)
+        return [_LOCKED] * len(requests)
     except Exception as error:
-        models.discard(name)  # so that a repaired model is picked up without a restart
-        return refusal(error)
+        if not isinstance(error, RequestError | MessageError):
+            models.discard(name)  # so that a repaired model is picked up without a restart
+        if len(requests) == 1 or isinstance(error, ModelError):
+            return [refusal(error)] * len(requests)
+        # One bad request must not fail those that arrived beside it.
+        return [_answer(models, name, [request])[0] for request in requests]

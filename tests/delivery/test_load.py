@@ -90,6 +90,18 @@ def test_one_users_commit_holds_up_no_other_user(serve, model):
     assert b"Spam: True" in reply_on(waiting)
 
 
+def test_requests_that_arrive_together_get_the_replies_they_would_get_alone(serve, model):
+    daemon = serve("--model", model)
+    messages = [SPAM, HAM, mail("neither one nor the other"), SPAM + b"\0"]
+    requests = [request(verb, each) for verb in ("HEADERS", "REPORT") for each in messages]
+    alone = [daemon.ask(data) for data in requests]
+    with locked(model, "EXCLUSIVE"):
+        together = [daemon.send(data) for data in requests]
+        daemon.ask(request("PING"))
+    assert list(map(reply_on, together)) == alone
+    assert [reply.startswith(b"SPAMD/1.0 65") for reply in alone].count(True) == 1
+
+
 def test_every_acknowledged_lesson_survives_a_kill(serve, model):
     daemon = serve("--model", model)
     lessons = [lesson(mail(f"note number {number}"), "ham") for number in range(30)]

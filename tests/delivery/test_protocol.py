@@ -48,7 +48,7 @@ EXCHANGES = {
         OK + rb"Content-length: 10\r\n" + IS_HAM + b"\r\nSPAMNB_HAM",
     ),
     "old symbols": (request("SYMBOLS", SPAM, version="1.2"), CHECKED + rb"SPAMNB_SPAM\r\n"),
-    "old report": (request("REPORT", SPAM, version="1.2"), CHECKED + rb"spamnb: spam, .*"),
+    "old report": (request("REPORT", SPAM, version="1.2"), CHECKED + rb"spamnb: spam, [ -~]+\n"),
     "no report": (request("REPORT_IFSPAM", HAM), OK + rb"Content-length: 0\r\n" + IS_HAM + b"\r\n"),
     "old process": (
         request("PROCESS", SPAM, version="1.2"),
