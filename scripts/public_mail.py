@@ -3,14 +3,34 @@
 docs/measurements.md describes the folder's layout.
 """
 
+import random
+import re
+from collections import Counter
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
+from spamnb import Model
+from spamnb.mail import parse
 from spamnb.sources import read_labelled, read_sources
 
 Examples = list[tuple[bytes | str, str]]
 
 OWN = Path(__file__).parent.parent / "corpora"
 STREAMS = ("spamassassin", "enron1", "enron2", "enron3")
+
+_ROUTE = b"""\
+Delivered-To: owner@example.com
+Received: by store.example.com (Dovecot) with LMTP id 4Xk for <owner@example.com>
+Received: from mx.example.com (mx.example.com [192.0.2.1]) by store.example.com (Postfix)
+ with ESMTPS id 7Hq (version=TLS1_3 cipher=TLS_AES_256_GCM_SHA384) for <owner@example.com>
+Authentication-Results: mx.example.com; spf=pass; dkim=pass; dmarc=pass
+To: owner@example.com
+"""
+_DELIVERY_HEADER = re.compile(
+    rb"(?im)\AFrom .*\n|^(?:Received|Delivered-To|Delivery-Date|Return-Path|To):.*\n(?:[ \t].*\n)*"
+)
 
 
 def labelled(*paths: Path) -> Examples:
@@ -28,11 +48,50 @@ def modern_spam(corpora: Path, collection: str = "") -> Examples:
     return [(_unmarked(file.read_bytes()), "spam") for file in files]
 
 
-def _unmarked(raw: bytes) -> str:
-    from spamnb.mail import parse
+def content_only(message: bytes | str) -> bytes:
+    document = parse(message)
+    return f"Subject: {document.subject}\n\n{document.body}".encode()
 
-    document = parse(raw)
-    text = f"Subject: {document.subject}\n\n{document.body}"
+
+def _unmarked(raw: bytes) -> str:
+    text = content_only(raw).decode()
     for mark, original in [("hxxp", "http"), ("[.]", "."), ("redacted", ""), ("\ufffd", "")]:
         text = text.replace(mark, original)
     return text
+
+
+def by_class(examples: Examples) -> tuple[Examples, ...]:
+    return tuple([one for one in examples if one[1] == label] for label in ("ham", "spam"))
+
+
+def shuffled(examples: Examples) -> Examples:
+    return random.Random(0).sample(examples, len(examples))
+
+
+def by_one_route(examples: Examples) -> Examples:
+    """Give every message the same delivery headers, as one provider's mailbox would."""
+    return [
+        (_ROUTE + _DELIVERY_HEADER.sub(b"", raw), label)
+        for raw, label in examples
+        if isinstance(raw, bytes)
+    ]
+
+
+def roca(is_spam: NDArray[np.bool_], scores: NDArray[np.float64]) -> float:
+    from sklearn.metrics import roc_auc_score
+
+    return 100 * (1 - float(roc_auc_score(is_spam, scores)))
+
+
+def outcome(model: Model, examples: Examples) -> str:
+    verdicts = list(model.classify_many(message for message, _ in examples))
+    parts = []
+    for label in ("ham", "spam"):
+        some = [v for v, (_, truth) in zip(verdicts, examples, strict=True) if truth == label]
+        called = Counter(verdict.label for verdict in some)
+        if some:
+            share = called["spam"] / len(some)
+            parts.append(f"{called['spam']:,} of {len(some):,} {label} called spam ({share:.2%})")
+        if some and label == "ham":
+            parts.append(f"{called['unsure']:,} unsure, top score {max(v.score for v in some):.2f}")
+    return f"{', '.join(parts)}; threshold {model.thresholds.spam:.2f}"

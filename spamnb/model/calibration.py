@@ -1,4 +1,7 @@
-"""Sets the threshold and the probabilities from the scores that mail had before it was learned."""
+"""Sets the threshold and the probabilities from the scores that mail had before it was learned.
+
+docs/classifier.md gives the reason for each step.
+"""
 
 import math
 from collections.abc import Mapping
@@ -6,25 +9,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spamnb.bayes.arithmetic import Floats
 from spamnb.labels import HAM, SPAM
-from spamnb.model.ledger import History, Ledger
+from spamnb.model.ledger import Ledger
 from spamnb.model.scoring import Scores
 
 DEFAULT_BUDGET = 0.001
 STARTER_THRESHOLD = 0.9
 """The starter's own score at which, alone, it calls a message spam."""
 
-_HAM_WINDOW, _OTHER_WINDOW = 4000, 1000
-_FLOOR = 1.0
-_SHUFFLING_ALLOWANCE = 0.4
+_HAM_WINDOW, _SPAM_WINDOW, _CLASSES_WINDOW = 3000, 600, 2000
+_FLOOR, _SHUFFLING_ALLOWANCE = 0.85, 0.65
 _FLOOR_PER_TENFOLD_BUDGET = 0.6
 _LOWEST_THRESHOLD = 0.1
-_STARTER_HALF_LIFE = 100
-_MOST_DISCOUNT = 5.5
-_TAIL_SHARE, _SHORTEST_TAIL, _WIDEST_TAIL = 0.02, 5, 0.6
+_ENOUGH_MESSAGES = 100
+_MOST_HAM_DOUBTED = 12
+_TAIL_SHARE, _SHORTEST_TAIL, _WIDEST_TAIL = 0.02, 5, 0.5
 _MOST_MISLABELLED = 0.02
-_USUAL_SLOPE, _SLOPE_INERTIA = 1.0, 5.0
+_USUAL_SLOPE, _SLOPE_INERTIA = 1.0, 2.0
 
 
 class Calibration(NamedTuple):
@@ -35,7 +36,7 @@ class Calibration(NamedTuple):
     starter_weight: float = 0.0
     doubted_from: float = 0.0
     doubted_to: float = 0.0
-    """With a starter, own scores in this range count as nothing: see `_caution`."""
+    """Beside a starter, the model's own scores in this range count as nothing."""
 
     def trusted(self, own: Scores) -> Scores:
         doubted: Scores = own.clip(self.doubted_from, self.doubted_to)
@@ -45,57 +46,61 @@ class Calibration(NamedTuple):
         return self.trusted(own) + self.starter_weight * starter
 
 
-def calibrate_untrained(starter: bool, learned: Mapping[str, int] = {}) -> Calibration:
-    """What the numbers of messages alone call for."""
-    return _from_numbers(starter, learned, _FLOOR + _SHUFFLING_ALLOWANCE)
+def from_numbers(starter: bool, learned: Mapping[str, int], shuffled: float = 1) -> Calibration:
+    """What the numbers of messages alone call for.
+
+    A model that has seen mostly one class credits it with whatever all mail has in common, so
+    its leaning that way is doubted until it has seen enough of the other.
+    """
+    hams, spams = learned.get(HAM, 0), learned.get(SPAM, 0)
+    # Shuffling puts a message's near copies before it, which makes it look easier than it was.
+    floor = _FLOOR + _SHUFFLING_ALLOWANCE * shuffled
+    spam_doubt = (0.8 + 0.9 * _log_excess(spams, hams)) * _scarcity(hams)
+    if not starter:
+        return Calibration(floor + spam_doubt)
+    ham_doubt = min(_log_excess(hams, spams) ** 2 / 3 * _scarcity(spams), _MOST_HAM_DOUBTED)
+    reliance = math.tanh(max(spam_doubt, ham_doubt) / 2 + 5 / (1 + hams + spams))
+    return Calibration(
+        floor,
+        starter_weight=reliance * floor / STARTER_THRESHOLD,
+        doubted_from=-ham_doubt,
+        doubted_to=spam_doubt,
+    )
 
 
 def calibrate_spam(
     ledger: Ledger, starter: bool, learned: Mapping[str, int], budget: float
 ) -> Calibration:
-    hams, spams = ledger.history(HAM, _HAM_WINDOW), ledger.history(SPAM, _OTHER_WINDOW)
-    base = _from_numbers(starter, learned, _floor(hams))
-    ham, spam = (base.blend(h.own_scores, h.starter_scores) for h in (hams, spams))
+    hams = ledger.history(HAM, _recent(learned.get(HAM, 0), _HAM_WINDOW))
+    spams = ledger.history(SPAM, _recent(learned.get(SPAM, 0), _SPAM_WINDOW))
+    base = from_numbers(starter, learned, float(hams.shuffled.sum() + 1) / (len(hams.shuffled) + 1))
+    ham, spam = (base.blend(some.own_scores, some.starter_scores) for some in (hams, spams))
     threshold = base.threshold + _FLOOR_PER_TENFOLD_BUDGET * math.log10(DEFAULT_BUDGET / budget)
     threshold, loss = max(threshold, _LOWEST_THRESHOLD), None
     if len(ham) > 1:
         threshold, loss = _above_tail(_without_mislabelled(ham, spam), threshold, budget)
+    fitted = _fit_slope(2 * np.concatenate([-ham, spam])[:, None])
     # A probability of 0.99 is never given to a message that the model would not call spam.
-    slope = min(_fit_slope(2 * np.concatenate([-ham, spam])), math.log(99) / (2 * threshold))
+    slope = min(fitted, math.log(99) / (2 * threshold))
     return base._replace(threshold=threshold, estimated_loss=loss, slope=slope)
 
 
-def calibrate_classes(ledger: Ledger, classes: list[str]) -> Calibration:
-    most = max(20, _HAM_WINDOW // len(classes))
-    margins = np.concatenate([ledger.history(label, most).own_scores for label in classes])
-    return Calibration(_FLOOR, slope=_fit_slope(margins))
+def calibrate_classes(ledger: Ledger, learned: Mapping[str, int]) -> Calibration:
+    leads = ledger.leads(_recent(sum(learned.values()), _CLASSES_WINDOW))
+    return Calibration(_FLOOR, slope=_fit_slope(leads))
 
 
-def _floor(hams: History) -> float:
-    """Shuffling puts a message's near copies before it, which makes it look easier than it was."""
-    return _FLOOR + _SHUFFLING_ALLOWANCE * float((hams.shuffled.sum() + 1) / (len(hams[0]) + 1))
+def _recent(learned: int, window: int) -> int:
+    """The first quarter met a much weaker model, and says little about this one."""
+    return min(window, max(10, learned * 3 // 4))
 
 
-def _from_numbers(starter: bool, learned: Mapping[str, int], floor: float) -> Calibration:
-    hams, spams = learned.get(HAM, 0), learned.get(SPAM, 0)
-    if not starter:
-        return Calibration(floor + _caution(hams, spams))
-    fading = _STARTER_HALF_LIFE / (_STARTER_HALF_LIFE + min(hams, spams))
-    return Calibration(
-        floor,
-        starter_weight=fading * floor / STARTER_THRESHOLD,
-        doubted_from=-min(_caution(spams, hams), _MOST_DISCOUNT),
-        doubted_to=_caution(hams, spams),
-    )
+def _log_excess(many: int, few: int) -> float:
+    return max(0.0, math.log((many + 0.0002) / (few + 0.0002)))
 
 
-def _caution(few: int, others: int) -> float:
-    """How far a message of a scarce class may score towards the other for being merely new.
-
-    A model that has seen mostly one class credits it with whatever all mail has in common.
-    """
-    imbalance = max(0.0, math.log((others + 1) / (few + 1)))
-    return (0.8 + imbalance) * 100 / (100 + few)
+def _scarcity(messages: int) -> float:
+    return _ENOUGH_MESSAGES / (_ENOUGH_MESSAGES + messages)
 
 
 def _without_mislabelled(ham: Scores, spam: Scores) -> Scores:
@@ -112,17 +117,21 @@ def _above_tail(ranked: Scores, floor: float, budget: float) -> tuple[float, flo
     count = min(max(_SHORTEST_TAIL, int(max(_TAIL_SHARE, budget) * len(ranked))), len(ranked) - 1)
     share, start = count / len(ranked), float(ranked[count])
     width = min(max(float(ranked[:count].mean()) - start, 0.01), _WIDEST_TAIL)
-    threshold = max(floor, start + width * math.log(share / budget))
+    # Whatever the curve says, good mail that did score above the threshold must stay rare.
+    observed = float(ranked[min(1 + int(2 * budget * len(ranked)), count)])
+    threshold = max(floor, observed, start + width * math.log(share / budget))
     fitted = share * math.exp((start - threshold) / width)
     return threshold, min(budget, max(fitted, 0.5 / len(ranked)))
 
 
-def _fit_slope(margins: Floats) -> float:
-    """Logistic regression on each true class's lead over its nearest rival, by Newton's method."""
+def _fit_slope(leads: Scores) -> float:
+    """Newton's method, given a row for each message: its true class's lead over each rival."""
     slope = _USUAL_SLOPE
     for _ in range(6):
-        wrong = 0.5 - 0.5 * np.tanh(slope * margins / 2)
-        gradient = (margins * wrong).sum() - _SLOPE_INERTIA * (slope - _USUAL_SLOPE)
-        curvature = (margins**2 * wrong * (1 - wrong)).sum() + _SLOPE_INERTIA
+        odds = np.exp(np.minimum(-slope * leads, 50))
+        pulls = leads * odds / (1 + odds.sum(axis=1, keepdims=True))
+        pull = pulls.sum(axis=1)
+        gradient = pull.sum() - _SLOPE_INERTIA * (slope - _USUAL_SLOPE)
+        curvature = (leads * pulls).sum() - (pull**2).sum() + _SLOPE_INERTIA
         slope = min(max(slope + float(gradient / curvature), slope / 2), slope * 2)
     return slope

@@ -8,7 +8,16 @@ import numpy as np
 from spamnb.features import fields
 from spamnb.features.fields import DROPPED, FIELDS, SLOTS
 from spamnb.features.texts import Texts
-from spamnb.features.tokenizer import BETWEEN_SPACES, WORDS, Classes, Offsets, join, tokenize
+from spamnb.features.tokenizer import (
+    BETWEEN_SPACES,
+    LETTER,
+    PUNCTUATION,
+    WORDS,
+    Classes,
+    Offsets,
+    join,
+    tokenize,
+)
 from spamnb.features.vectoriser import Bags
 from spamnb.labels import SPAM
 from spamnb.model import starter
@@ -24,6 +33,8 @@ _LONGEST_SHOWN = 60
 _JOINING_SHARE = 0.4
 """A neighbour joins a phrase if it has this much of the first word's weight."""
 _NOTICEABLE = 0.005
+_WHOLE_WORDS = np.where(WORDS == PUNCTUATION, LETTER, WORDS).astype(np.uint8)
+"""Keeps "won't" and "$5.99" in one piece."""
 
 
 def explain(verdict: Verdict, texts: Texts, bag: Bags, counts: Counts, state: State) -> Verdict:
@@ -33,8 +44,8 @@ def explain(verdict: Verdict, texts: Texts, bag: Bags, counts: Counts, state: St
     cut = texts.subject_length
     found: dict[tuple[str, str], float] = defaultdict(float)
     for name, text, weights, classes in [
-        ("subject", texts.content[:cut], content[:cut], WORDS),
-        ("body", texts.content[cut:], content[cut:], WORDS),
+        ("subject", texts.content[:cut], content[:cut], _WHOLE_WORDS),
+        ("body", texts.content[cut:], content[cut:], _WHOLE_WORDS),
         ("headers", texts.headers, by_character[fields.HEADER_FIELD], BETWEEN_SPACES),
         ("markup", texts.markup, by_character[fields.MARKUP_FIELD], BETWEEN_SPACES),
     ]:
@@ -103,7 +114,7 @@ def _phrases(text: str, by_character: Scores, classes: Classes) -> Iterator[tupl
         if abs(free[seed]) < _NOTICEABLE:
             continue
         first, last = _grow(free, seed)
-        phrase = " ".join(text[starts[first] - 1 : ends[last] - 1].split())
+        phrase = " ".join(text[starts[first] - 1 : ends[last] - 1].split()).strip(",.;: ")
         if any(character.isalnum() for character in phrase) or len(starts) < _LONGEST_PHRASE:
             yield phrase[:_LONGEST_SHOWN], sum(free[first : last + 1])
         free[first : last + 1] = [0.0] * (last + 1 - first)

@@ -21,12 +21,14 @@ SCHEMA = (
         label TEXT,
         explicit INTEGER NOT NULL,
         time REAL NOT NULL,
+        change INTEGER,
+        shuffled INTEGER,
         own_score REAL,
         starter_score REAL,
-        shuffled INTEGER,
-        change INTEGER
+        leads BLOB
     )""",
-    "CREATE INDEX history ON messages (label, number, own_score, starter_score, shuffled)",
+    """CREATE INDEX history ON messages (label, number, own_score, starter_score, shuffled)
+        WHERE own_score NOT NULL""",
     """CREATE TABLE changes (
         number INTEGER PRIMARY KEY AUTOINCREMENT,
         undoes INTEGER,
@@ -36,6 +38,7 @@ SCHEMA = (
     )""",
     "CREATE INDEX undoings ON changes (undoes) WHERE undoes IS NOT NULL",
 )
+RIVALS = 16
 _KEYS_A_QUERY = 900
 
 Weights = dict[str, list[int]]
@@ -55,11 +58,13 @@ class Entry(NamedTuple):
     label: str | None
     explicit: bool
     time: float
-    own_score: float | None = None
-    starter_score: float | None = None
+    change: int | None = None
     shuffled: bool | None = None
     """Whether it came in a large batch, and so out of its order of arrival."""
-    change: int | None = None
+    own_score: float | None = None
+    starter_score: float | None = None
+    leads: bytes | None = None
+    """In place of those two, with other classes: its class's lead over the nearest `RIVALS`."""
 
 
 class History(NamedTuple):
@@ -91,11 +96,16 @@ class Ledger:
 
     def history(self, label: str, most: int) -> History:
         rows = self._sql.execute(
-            "SELECT own_score, starter_score, shuffled FROM messages WHERE label = ?"
-            " ORDER BY number DESC LIMIT ?",
+            "SELECT own_score, starter_score, shuffled FROM messages "
+            " WHERE label = ? AND own_score NOT NULL ORDER BY number DESC LIMIT ?",
             (label, most),
         )
         return History(*np.fromiter(chain.from_iterable(rows), float).reshape(-1, 3).T)
+
+    def leads(self, most: int) -> NDArray[np.float64]:
+        query = "SELECT leads FROM messages WHERE leads NOT NULL ORDER BY number DESC LIMIT ?"
+        latest = b"".join(chain.from_iterable(self._sql.execute(query, (most,))))
+        return np.frombuffer(latest, "<f2").reshape(-1, RIVALS).astype(float)
 
     def changes(self, after: int, until: int) -> Iterator[Change]:
         rows = self._sql.execute(
@@ -127,7 +137,7 @@ class Ledger:
 
     def record(self, entries: Iterable[Entry]) -> None:
         self._sql.executemany(
-            "REPLACE INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", entries
+            "REPLACE INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", entries
         )
 
     def confirm(self, identities: Iterable[bytes], time: float) -> None:

@@ -21,13 +21,16 @@ CURRENT = "starter-1"
 STEPS = 16
 """A count is stored in seven bits, as this many times log(1 + count)."""
 COMMON = 0x80
-"""The eighth bit of the ham count: the feature is common in the starter's good mail."""
+"""The eighth bit of the ham count: the feature is a usual English word or pair of words."""
 LAYOUT = np.dtype([("totals", "<f8", 2), ("counts", "u1", (SLOTS, 2))])
 """Ham, then spam."""
 
 CONTENT = np.isin(np.arange(FIELDS), [WORD_FIELD, OPENING_FIELD])
 """Headers and links would give away a corpus's age, so the starter has no counts for them."""
-_LEAST_COMMON_SHARE = 0.2
+_ENGLISH, _PARTLY_ENGLISH = 0.165, 0.1
+"""The share of a text's words and pairs that must be common English for the starter to judge."""
+_BLATANT = 2.5
+"""A score from which partly English will do: such spam is often half numbers and symbols."""
 
 
 class Starter:
@@ -37,7 +40,7 @@ class Starter:
         self._unseen = math.log((ham_total + SLOTS) / (spam_total + SLOTS))
 
     def read(self, slots: Hashes) -> Floats:
-        """Two rows: each slot's log likelihood ratio, and whether it is common in good mail."""
+        """Two rows: each slot's log likelihood ratio, and whether it is common English."""
         cells = self._cells.take(slots)
         values = np.empty((2, len(slots)), np.float32)
         values[0] = (cells >> 8).view(np.int16) - (cells & (COMMON - 1)).view(np.int16)
@@ -49,8 +52,10 @@ class Starter:
     def scores(self, bags: Bags) -> tuple[Scores, NDArray[np.bool_]]:
         """Each document's score, and whether it is in a foreign language, and so scores 0."""
         ratios, common = field_sums(self.read(bags.slots), bags.sizes)
-        foreign = common[:, WORD_FIELD] < _LEAST_COMMON_SHARE * bags.sizes[:, WORD_FIELD]
-        return (ratios * field_scales(bags.sizes) * CONTENT).sum(axis=1) * ~foreign, foreign
+        scores = (ratios * field_scales(bags.sizes) * CONTENT).sum(axis=1)
+        share = common[:, WORD_FIELD] / np.maximum(bags.sizes[:, WORD_FIELD], 1)
+        foreign = share < np.where(scores < _BLATANT, _ENGLISH, _PARTLY_ENGLISH)
+        return np.where(foreign, 0, scores), foreign
 
 
 @cache

@@ -5,7 +5,7 @@ import os
 from typing import NamedTuple, Self
 
 from spamnb.labels import HAM, SPAM
-from spamnb.model.calibration import DEFAULT_BUDGET, Calibration, calibrate_untrained
+from spamnb.model.calibration import DEFAULT_BUDGET, Calibration, from_numbers
 
 
 class State(NamedTuple):
@@ -24,7 +24,7 @@ class State(NamedTuple):
 
     @classmethod
     def blank(cls, starter: str | None, stem: str | None) -> Self:
-        calibration = calibrate_untrained(bool(starter))
+        calibration = from_numbers(bool(starter), {})
         return cls(random_name(), starter, stem, DEFAULT_BUDGET, {}, calibration, random_name())
 
     @classmethod

@@ -2,18 +2,20 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 
 from spamnb.errors import ModelError
+from spamnb.features.vectoriser import Bags
 from spamnb.labels import UNSURE
 from spamnb.model import starter
 from spamnb.model.batch import Batch
-from spamnb.model.calibration import calibrate_classes, calibrate_spam, calibrate_untrained
+from spamnb.model.calibration import calibrate_classes, calibrate_spam, from_numbers
 from spamnb.model.counts import Counts
 from spamnb.model.learner import steps, teach
-from spamnb.model.ledger import Entry, Ledger
+from spamnb.model.ledger import RIVALS, Change, Entry, Ledger
 from spamnb.model.results import Summary
 from spamnb.model.scoring import Scores, scores
 from spamnb.model.state import State, random_name
@@ -21,6 +23,10 @@ from spamnb.model.tally import Tally
 
 MOST_CLASSES = 100
 _LARGEST_IN_ORDER = 20
+_FAR = 1000
+
+_Learned = tuple[Sequence[tuple[float | None, float | None, bytes | None]], dict[int, Change]]
+"""The last fields of each message's `Entry`, and the change that some of them made."""
 
 
 def apply(
@@ -46,10 +52,14 @@ def apply(
     state = state._replace(last_change=ledger.last_change())
     counts = tally.counts(ledger, state)
     shuffled = len(to_learn) > _LARGEST_IN_ORDER
-    for identities in steps(to_learn):
+    for keys in steps(to_learn):
+        labels = [wanted[key] or "" for key in keys]
+        truths = list(map(counts.classes.index, labels))
+        before, changes = _learn(batch.bags(keys), truths, counts, state)
+        numbers = {row: ledger.add_change(change) for row, change in changes.items()}
         ledger.record(
-            Entry(key, wanted[key], explicit, now, own, borrowed, shuffled, change)
-            for key, own, borrowed, change in _learn(identities, batch, ledger, counts, state)
+            Entry(key, labels[row], explicit, now, numbers.get(row), shuffled, *before[row])
+            for row, key in enumerate(keys)
         )
     state = state._replace(last_change=ledger.last_change())
     tally.keep(counts, state)
@@ -67,7 +77,7 @@ def calibrated(ledger: Ledger, state: State) -> State:
     if state.is_spam_model:
         calibration = calibrate_spam(ledger, bool(state.starter), state.learned, state.budget)
     else:
-        calibration = calibrate_classes(ledger, state.classes)
+        calibration = calibrate_classes(ledger, state.learned)
     return state._replace(calibration=calibration)
 
 
@@ -96,31 +106,26 @@ def _with_classes(state: State, learned: dict[str, int]) -> State:
     return changed._replace(snapshot=random_name(), snapshot_change=0)
 
 
-def _learn(
-    identities: Sequence[bytes], batch: Batch, ledger: Ledger, counts: Counts, state: State
-) -> Iterator[tuple[bytes, float, float, int | None]]:
-    """Yield each message's earlier own and starter scores, and the change that it made."""
-    bags = batch.bags(identities)
-    truths = [counts.classes.index(batch.pending[key].label or "") for key in identities]
+def _learn(bags: Bags, truths: list[int], counts: Counts, state: State) -> _Learned:
     table = scores(counts, bags)
-    own = table[:, 1].copy() if state.is_spam_model else _margins(table, truths)
-    borrowed = np.zeros(len(own))
+    if not state.is_spam_model:
+        before = [(None, None, leads) for leads in _leads(table, truths)]
+        return before, teach(counts, bags, truths, table)
+    own, borrowed = table[:, 1].copy(), np.zeros(len(table))
     if state.starter:
         borrowed, _ = starter.load(state.starter).scores(bags)
-        # Good mail that the starter suspects must teach, however ordinary it looks otherwise.
-        blended = calibrate_untrained(True, state.learned).blend(own, borrowed)
-        suspected = (np.array(truths) == 0) & (blended > np.maximum(own, 0))
+        # Good mail that the starter would junk must teach, however ordinary it looks otherwise.
+        calibration = from_numbers(True, state.learned)
+        blended = calibration.blend(own, borrowed)
+        suspected = (np.array(truths) == 0) & (blended > np.maximum(own, calibration.threshold))
         table[suspected] = blended[suspected, None] * [-1, 1]
-    changes = teach(counts, bags, truths, table)
-    numbers = [
-        ledger.add_change(changes[row]) if row in changes else None for row in range(len(own))
-    ]
-    return zip(identities, own.tolist(), borrowed.tolist(), numbers, strict=True)
+    scored = zip(own.tolist(), borrowed.tolist(), repeat(None))
+    return list(scored), teach(counts, bags, truths, table)
 
 
-def _margins(table: Scores, truths: list[int]) -> Scores:
-    """How far each true class led its nearest rival."""
-    is_true = np.arange(table.shape[1]) == np.array(truths)[:, None]
-    rivals = np.where(is_true, -np.inf, table).max(axis=1) if table.shape[1] > 1 else table[:, 0]
-    margins: Scores = table[is_true] - rivals
-    return margins
+def _leads(table: Scores, truths: list[int]) -> list[bytes]:
+    """How far each true class led its nearest rivals."""
+    rows = np.arange(len(table))
+    leads = np.pad(table[rows, truths, None] - table, [(0, 0), (0, RIVALS)], constant_values=_FAR)
+    leads[rows, truths] = _FAR
+    return [nearest.tobytes() for nearest in np.sort(leads)[:, :RIVALS].astype("<f2")]
