@@ -18,6 +18,8 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.timing import show
+
 MESSAGES = 100_000
 SHARES = {".Archive": 0.75, "": 0.15, ".Junk": 0.10}
 FILED_OF_EACH_CLASS = 300
@@ -89,7 +91,7 @@ def _small_mailbox(box: Maildir, mail: dict[str, list[bytes]]) -> None:
     for label, target in (("spam", "at least 90%"), ("ham", "at most 0.1%")):
         moved, total = sum(not path.exists() for path in new[label]), len(new[label])
         figure = f"{moved:,} of {total:,}, {moved / total:.2%}"
-        _show(f"New {label} moved, with {FILED_OF_EACH_CLASS} of each class filed", figure, target)
+        show(f"New {label} moved, with {FILED_OF_EACH_CLASS} of each class filed", figure, target)
 
 
 def _first_run(box: Maildir, messages: int) -> None:
@@ -111,9 +113,9 @@ def _first_run(box: Maildir, messages: int) -> None:
     os.close(terminal)
     if process.returncode:
         raise RuntimeError(shown.decode(errors="replace"))
-    _show(f"First run on {messages:,} messages", f"{seconds:.1f} s", "under 60 s")
-    _show("Its peak memory, workers included", f"{peak / 1e6:.0f} MB", "under 500 MB")
-    _show("Its progress bar", "shown" if b"%|" in shown else "not shown", "shown")
+    show(f"First run on {messages:,} messages", f"{seconds:.1f} s", "under 60 s")
+    show("Its peak memory, workers included", f"{peak / 1e6:.0f} MB", "under 500 MB")
+    show("Its progress bar", "shown" if b"%|" in shown else "not shown", "shown")
 
 
 def _later_runs(box: Maildir, mail: Iterator[bytes]) -> None:
@@ -122,13 +124,13 @@ def _later_runs(box: Maildir, mail: Iterator[bytes]) -> None:
         for raw in itertools.islice(mail, 10):
             box.deliver(raw)
         times.append(box.filter())
-    _show("Later run with ten new messages", f"{statistics.median(times):.2f} s", "under 1.5 s")
+    show("Later run with ten new messages", f"{statistics.median(times):.2f} s", "under 1.5 s")
     new = {str(box.deliver(raw).resolve()) for raw in itertools.islice(mail, 10)}
     command = [sys.executable, "-c", LIST_OPENED, *box.arguments, "--quiet"]
     opened = set(subprocess.check_output(command, text=True).splitlines())
     if not new <= opened:
         raise RuntimeError("the count of opened files missed the new messages")
-    _show("Unchanged messages that it opens", str(len(opened - new)), "0")
+    show("Unchanged messages that it opens", str(len(opened - new)), "0")
 
 
 def _watch(box: Maildir, spam: Iterator[bytes]) -> None:
@@ -142,8 +144,8 @@ def _watch(box: Maildir, spam: Iterator[bytes]) -> None:
             idle = (sum(process.cpu_times()[:2]) - before) / IDLE_SECONDS
         finally:
             process.terminate()
-    _show("--watch, from delivery to Junk", f"{statistics.median(delays):.2f} s", "under 1 s")
-    _show("--watch, CPU while idle", f"{idle:.1%}", "none")
+    show("--watch, from delivery to Junk", f"{statistics.median(delays):.2f} s", "under 1 s")
+    show("--watch, CPU while idle", f"{idle:.1%}", "none")
 
 
 def _seconds_until_moved(path: Path) -> float:
@@ -153,7 +155,3 @@ def _seconds_until_moved(path: Path) -> float:
     seconds = time.perf_counter() - start
     time.sleep(2)
     return seconds
-
-
-def _show(name: str, figure: str, target: str) -> None:
-    print(f"{name}: {figure} (target: {target})", flush=True)
