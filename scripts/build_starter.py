@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from public_mail import OWN, STREAMS, Examples, labelled, modern_spam
 
-from spamnb.features.fields import SLOTS, WORD_FIELD, token_runs
+from spamnb.features.fields import SLOTS, token_runs
 from spamnb.features.texts import Texts, texts_of
-from spamnb.features.tokenizer import WORDS, Hashes
+from spamnb.features.tokenizer import Hashes
 from spamnb.features.vectoriser import Bags, vectorise, word_slots
 from spamnb.labels import HAM, SPAM
 from spamnb.mail import parse
@@ -70,7 +70,7 @@ def _common_english(examples: Examples) -> Hashes:
             pairs.update(set(re.findall(r"\b(?=([a-z]+ [a-z]+)\b)", text)))
     usual_words = " ".join(word for word, count in words.items() if count >= WORD_COMMON_IN)
     usual_pairs = " ".join(pair for pair, count in pairs.items() if count >= PAIR_COMMON_IN)
-    _, paired = token_runs([usual_pairs], WORD_FIELD, WORDS, reach=1)
+    _, paired, _ = token_runs([Texts(usual_pairs)])
     return np.concatenate([word_slots(usual_words), paired.keys[::2]])
 
 

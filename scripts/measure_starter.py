@@ -10,11 +10,11 @@ import numpy as np
 from build_starter import build, old_mail
 from public_mail import (
     STREAMS,
-    by_class,
-    content_only,
     Examples,
     all_as,
+    by_class,
     by_one_route,
+    content_only,
     labelled,
     modern_spam,
     outcome,
@@ -104,7 +104,8 @@ def head_start(stream: Examples) -> None:
             print(
                 f"  {'starter' if from_starter else 'empty':8}{name:12}"
                 f" 1-ROCA% {roca(spam, scores[part]):.4f},"
-                f" ham lost {(hit & ~spam).sum()}, spam missed {(~hit & spam).sum()} of {spam.sum()}"
+                f" ham lost {(hit & ~spam).sum()},"
+                f" spam missed {(~hit & spam).sum()} of {spam.sum()}"
             )
 
 

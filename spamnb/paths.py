@@ -1,5 +1,7 @@
 """Where the shipped files and the user's own files live."""
 
+import os
+import sys
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
@@ -12,9 +14,10 @@ def shipped(name: str) -> Path:
 
 
 def data_folder() -> Path:
-    from platformdirs import user_data_path
-
-    return user_data_path("spamnb", appauthor=False)
+    # Importing platformdirs for this would take a quarter of what a cold start can spare.
+    usual = {"darwin": "Library/Application Support", "win32": "AppData/Local"}
+    chosen = os.environ.get("XDG_DATA_HOME", "").strip()
+    return Path(chosen or Path.home() / usual.get(sys.platform, ".local/share")) / "spamnb"
 
 
 def default_model() -> Path:

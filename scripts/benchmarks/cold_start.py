@@ -4,6 +4,7 @@ from pathlib import Path
 
 from benchmarks.inputs import all_mail, copies
 from benchmarks.timing import PYTHON, SPAMNB, in_turns, show
+
 from spamnb import Model
 
 LEARNED = 100_000

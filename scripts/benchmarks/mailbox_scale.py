@@ -17,7 +17,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-
 from benchmarks.timing import show
 
 MESSAGES = 100_000

@@ -4,10 +4,9 @@ import base64
 import random
 from pathlib import Path
 
-from public_mail import labelled
-
 from benchmarks.inputs import all_mail, copies, write_folder, write_table
 from benchmarks.timing import PYTHON, SPAMNB, measure
+from public_mail import labelled
 
 MESSAGES = 5_000
 IN_PYTHON = """
@@ -49,7 +48,9 @@ def run(corpora: Path, scratch: Path) -> None:
     write_folder(scratch / "attachments", [(_with_attachment(), "ham")], 200)
     write_table(scratch / "chinese.csv", labelled(corpora / "text/chinese-sms.csv"), 50_000)
     separator = b"From owner@example.com Tue Mar  3 09:15:00 2026\n"
-    boxed = (raw if raw.startswith(b"From ") else separator + raw for raw, _ in copies(mail, MESSAGES))
+    boxed = (
+        raw if raw.startswith(b"From ") else separator + raw for raw, _ in copies(mail, MESSAGES)
+    )
     (scratch / "mail.mbox").write_bytes(b"\n\n".join(boxed))
     (scratch / "use.py").write_text(IN_PYTHON)
     measure(f"tar czf mail.tar.gz mail && {PYTHON} -m zipfile -c mail.zip mail", scratch)

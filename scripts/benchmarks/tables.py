@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from public_mail import labelled
-
 from benchmarks.inputs import write_table
 from benchmarks.timing import PYTHON, SPAMNB, in_turns, measure, show_speed_up
+from public_mail import labelled
 
 ROWS = 200_000
 PEER = """

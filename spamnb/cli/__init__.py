@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 import click
@@ -40,20 +41,43 @@ def main() -> None:
     # No BLAS routine is on the hot path, and starting its threads slows every cold start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)
-    sys.exit(_run(sys.argv[1:]))
+    status = _run(sys.argv[1:])
+    # Spares the interpreter a last search for garbage, which takes longer than a verdict.
+    gc.freeze()
+    sys.exit(status)
 
 
 def _run(arguments: list[str]) -> int:
     try:
-        return cli.main(arguments, "spamnb", standalone_mode=False) or 0
-    except click.Abort:
+        status = cli.main(arguments, "spamnb", standalone_mode=False) or 0
+        sys.stdout.flush()
+    except (click.Abort, KeyboardInterrupt):
         return INTERRUPTED
-    except click.ClickException as error:
+    except (Exception, SystemExit) as error:
+        status = _report(error)
+        # Python's and Click's own statuses would read as verdicts, or would bounce the mail.
+        if status and "--exit-code" in arguments:
+            return BOGOFILTER_ERROR
+        if status and "tag" in arguments[:3]:
+            return TRY_AGAIN_LATER
+    return status
+
+
+def _report(error: BaseException) -> int:
+    if isinstance(error, SystemExit):
+        return int(error.code or 0)
+    if isinstance(error, click.ClickException):
         error.show()
-        status = error.exit_code
-    except (SpamnbError, OSError) as error:
+        return error.exit_code
+    if isinstance(error, OSError):
+        # Python would try the unwritten output again as it exits, and complain again.
+        with suppress(OSError):
+            sys.stdout.flush()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        if not isinstance(error, BrokenPipeError):
+            notice(f"spamnb: {error}. Check the path, its permissions and the free disk space.")
+    elif isinstance(error, SpamnbError):
         notice(f"spamnb: {error}")
-        status = 1
-    if "tag" in arguments[:3]:
-        return TRY_AGAIN_LATER
-    return BOGOFILTER_ERROR if "--exit-code" in arguments else status
+    else:
+        notice(f"spamnb: unexpected {error!r}. Please report it, with the input if you can.")
+    return 1

@@ -1,5 +1,6 @@
 """`spamnb classify`: a verdict for each message."""
 
+import io
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import tee
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from spamnb.cli.cluster import cluster_option, connected, portable
 from spamnb.cli.options import json_option, model_option
 from spamnb.cli.output import notice, print_json, progress
 from spamnb.cli.source_options import source_options
@@ -40,6 +42,7 @@ BOGOFILTER_CODES = {SPAM: 0, HAM: 1, UNSURE: 2}
     is_flag=True,
     help="For one message, exit 0 for spam, 1 for ham, 2 for unsure and 3 for an error.",
 )
+@cluster_option
 @source_options
 def command(
     sources: tuple[str, ...],
@@ -49,6 +52,7 @@ def command(
     lines: bool,
     output: Path | None,
     exit_code: bool,
+    cluster: str | None,
     reading: "Reading",
 ) -> int:
     """Give a verdict for each message, or for standard input.
@@ -65,16 +69,18 @@ def command(
     if output and (as_json or exit_code):
         raise click.UsageError("--output writes a table: leave out --json and --exit-code.")
     sources = sources or ("-",)
-    with Model.open(model_path) as model:
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(write_through=False)  # Whatever PYTHONUNBUFFERED says.
+    with Model.open(model_path) as model, connected(cluster):
         if exit_code and not model.is_spam_model:
             raise click.UsageError("--exit-code needs a spam model: read the label instead.")
         if output:
-            _write_table(model, sources, reading, output, explain)
+            _write_table(model, sources, reading, output, explain, cluster)
             return 0
         if lines:
             judged = _judge_lines(model, explain)
         else:
-            judged = _judge(model, read_sources(sources, reading), explain)
+            judged = _judge(model, portable(read_sources(sources, reading), cluster), explain)
         labels: list[str] = []
         for item, verdict in judged:
             if as_json:
@@ -89,7 +95,7 @@ def command(
 
 def _judge(model: "Model", items: "Iterable[Item]", explain: bool) -> "Judged":
     """Carry on past a message that cannot be read, and fail once the rest are done."""
-    ours, the_models = tee(items)
+    ours, the_models = tee(items if sys.stdout.isatty() else progress(items, "Classifying"))
     unread = 0
     for item, verdict in zip(ours, model.classify_many(the_models, explain), strict=True):
         unread += bool(verdict.error and not item.row)
@@ -107,12 +113,17 @@ def _judge_lines(model: "Model", explain: bool) -> "Judged":
 
 
 def _write_table(
-    model: "Model", sources: tuple[str, ...], reading: "Reading", output: Path, explain: bool
+    model: "Model",
+    sources: tuple[str, ...],
+    reading: "Reading",
+    output: Path,
+    explain: bool,
+    cluster: str | None,
 ) -> None:
     from spamnb.sources.results import write_results
 
     def classify(items: "Iterable[Item]") -> Iterator[dict[str, str | float]]:
-        verdicts = model.classify_many(progress(items, "Classifying"), explain)
+        verdicts = model.classify_many(progress(portable(items, cluster), "Classifying"), explain)
         return (as_cells(verdict, explain) for verdict in verdicts)
 
     notice(f"Wrote {write_results(output, sources, reading, classify):,} rows to {output}")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from spamnb.cli.cluster import cluster_option, connected, portable
 from spamnb.cli.options import budget_option, json_option, model_option, stem_option
 from spamnb.cli.output import notice, progress
 from spamnb.cli.source_options import source_options
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 @click.option("--fresh", is_flag=True, help="Start from nothing; the old model becomes a backup.")
 @stem_option
 @budget_option
+@cluster_option
 @model_option
 @json_option
 @source_options
@@ -34,6 +36,7 @@ def command(
     fresh: bool,
     stem: str | None,
     ham_budget: float | None,
+    cluster: str | None,
     model_path: Path | None,
     as_json: bool,
     reading: "Reading",
@@ -59,12 +62,12 @@ def command(
 
     def lessons() -> "Iterator[tuple[Item, str]]":
         nonlocal read, rows
-        for item in progress(items, "Reading"):
+        for item in progress(portable(items, cluster), "Reading"):
             read += 1
             rows += bool(item.row)
             yield item, item.label or ""
 
-    with Model.open_or_create(model_path, starter=False, stem=stem) as model:
+    with Model.open_or_create(model_path, starter=False, stem=stem) as model, connected(cluster):
         summary = model.learn_many(lessons(), fresh=fresh)
         if ham_budget:
             model.set_budget(ham_budget)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import cache
 from typing import TYPE_CHECKING
 
 import click
@@ -47,7 +48,7 @@ def as_cells(verdict: "Verdict", explain: bool) -> dict[str, str | float]:
 
 
 def print_verdict(source: str, verdict: "Verdict") -> None:
-    label = _coloured(f"{printable(verdict.label):6}", verdict.label)
+    label = _shown(verdict.label)
     line = f"{label}  probability {verdict.probability:.3f}  score {verdict.score:+6.2f}"
     if source != "-":
         line += f"  {printable(source)}"
@@ -75,5 +76,7 @@ def _print_pieces(heading: str, pieces: "list[Evidence]") -> None:
         sys.stdout.write(f"    {weight:+6.2f}  {printable(token)}{where}\n")
 
 
-def _coloured(text: str, label: str) -> str:
+@cache
+def _shown(label: str) -> str:
+    text = f"{printable(label):6}"
     return click.style(text, fg=_COLOURS.get(label), bold=True) if _IN_COLOUR else text

@@ -4,20 +4,13 @@ Every constant here is part of the model format.
 """
 
 from collections.abc import Iterator, Sequence
+from string import punctuation
 from typing import NamedTuple
 
 import numpy as np
 
 from spamnb.features.texts import Texts
-from spamnb.features.tokenizer import (
-    BETWEEN_SPACES,
-    WORDS,
-    Classes,
-    Hashes,
-    Offsets,
-    join,
-    tokenize,
-)
+from spamnb.features.tokenizer import WORDS, Hashes, Offsets, join, tokenize
 
 FIELDS = 4
 WORD_FIELD, OPENING_FIELD, HEADER_FIELD, MARKUP_FIELD = range(FIELDS)
@@ -32,66 +25,74 @@ DROPPED = np.uint32(0xFFFFFFFF)
 _SALTS = np.array([0x243F6A88, 0x13198A2E, 0x03707344, 0x299F31D0], np.uint32)
 _SPREAD = np.uint32(0x85EBCA6B)
 _CHAIN = 0xC2B2AE35
-_ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
+_PLACES = np.arange(OPENING_BYTES + 2 + GRAM)
+_TOKEN_FIELDS = np.array([WORD_FIELD, MARKUP_FIELD, HEADER_FIELD], np.uint32)
+
+# Headers are split on white space alone, so that addresses and hosts stay whole: every other
+# character is made a letter. Digits become 0, or dates would tell old mail from new.
+_HEADER_LETTERS = bytes.maketrans(
+    b"123456789" + punctuation.encode() + bytes(range(0x7F, 0x100)),
+    b"000000000" + bytes(range(0xC0, 0xD7)) + bytes(range(0xE0, 0xE9)) + b"\xff" * 0x81,
+)
 
 
 class Run(NamedTuple):
     """Features of one kind. A key is the number of a document's field, then a slot."""
 
-    field: int
     keys: Hashes
     starts: Offsets
     ends: Offsets
-    """Counted from 1 in a batch of one: in bytes for the opening, in characters for the rest."""
+    """Counted from 1 in a batch of one: in `tokenized` for tokens, in bytes for the opening."""
 
 
-def runs(documents: Sequence[Texts]) -> Iterator[Run]:
-    contents, _, headers, markups = zip(*documents, strict=True)
-    yield from token_runs(contents, WORD_FIELD, WORDS, reach=1)
-    yield _opening_run(contents)
-    if any(headers):
-        # Dates and serial numbers would tell old mail from new, not ham from spam.
-        shapes = [text.encode(errors="replace").translate(_ZEROED).decode() for text in headers]
-        yield from token_runs(shapes, HEADER_FIELD, BETWEEN_SPACES, reach=2)
-    if any(markups):
-        yield from token_runs(markups, MARKUP_FIELD, WORDS, reach=1)
+def tokenized(document: Texts) -> tuple[str, str, str]:
+    """The texts that tokens are taken from, in the order that they are joined."""
+    return document.content, document.markup, document.headers
 
 
-def token_runs(texts: Sequence[str], field: int, classes: Classes, reach: int) -> Iterator[Run]:
-    """The tokens, then each token paired with the one 1 to `reach` places on."""
-    points, text_starts = join(texts)
-    hashes, starts, ends = tokenize(points, classes)
-    owners = _owners(starts.searchsorted(text_starts), field)
-    hashes = _salted(hashes, field)
-    yield Run(field, _keys(hashes, owners), starts, ends)
-    for gap in range(1, reach + 1):
-        pairs = hashes[:-gap] * np.uint32(_CHAIN + 2 * gap) + hashes[gap:]
-        keys = _keys(pairs, owners[:-gap])
-        np.putmask(keys, owners[:-gap] != owners[gap:], DROPPED)
-        yield Run(field, keys, starts[:-gap], ends[gap:])
+def token_runs(documents: Sequence[Texts]) -> Iterator[Run]:
+    """Tokens, then pairs of neighbours, then pairs of header tokens with one between them."""
+    contents, markups, headers = zip(*map(tokenized, documents), strict=True)
+    lettered = [text and _as_letters(text) for text in headers]
+    points, text_starts = join([*contents, *markups, *lettered])
+    hashes, starts, ends = tokenize(points, WORDS)
+    bounds = starts.searchsorted(text_starts)
+    lengths = bounds[1:] - bounds[:-1]
+    owners = _owners(len(documents), _TOKEN_FIELDS).repeat(lengths)
+    hashes = _salted(hashes, _SALTS[_TOKEN_FIELDS].repeat(len(documents)).repeat(lengths))
+    yield Run(_keys(hashes, owners), starts, ends)
+    for gap, first in [(1, 0), (2, bounds[2 * len(documents)])]:
+        left, right = slice(first, -gap), slice(first + gap, None)
+        keys = _keys(hashes[left] * np.uint32(_CHAIN + 2 * gap) + hashes[right], owners[left])
+        np.putmask(keys, owners[left] != owners[right], DROPPED)
+        yield Run(keys, starts[left], ends[right])
 
 
-def _opening_run(contents: Sequence[str]) -> Run:
+def opening_run(documents: Sequence[Texts]) -> Run:
     """Every four bytes of UTF-8 in a row: parts of words, or one Chinese character and a bit."""
-    openings = [b" %b " % text[:OPENING_BYTES].encode()[:OPENING_BYTES] for text in contents]
+    openings = [b" %b " % d.content[:OPENING_BYTES].encode()[:OPENING_BYTES] for d in documents]
     data = b"".join(openings) + bytes(GRAM - 1)
     grams = np.ndarray(len(data) - GRAM + 1, "<u4", data, strides=1)
-    bounds = np.array([0, *map(len, openings)]).cumsum()
-    keys = _keys(_salted(grams, OPENING_FIELD), _owners(bounds, OPENING_FIELD))
-    for past_the_end in range(1, GRAM):
-        keys.put(bounds[1:] - past_the_end, DROPPED, mode="clip")
-    places = np.arange(len(openings[0]) + GRAM)
-    return Run(OPENING_FIELD, keys, places[:-GRAM], places[GRAM:])
+    lengths = np.array([*map(len, openings)])
+    owners = _owners(len(documents), np.uint32(OPENING_FIELD)).repeat(lengths)
+    keys = _keys(_salted(grams, _SALTS[OPENING_FIELD]), owners)
+    keys.put(lengths.cumsum()[:, None] - _PLACES[1:GRAM], DROPPED, mode="clip")
+    return Run(keys, _PLACES[:-GRAM], _PLACES[GRAM:])
 
 
-def _owners(bounds: Offsets, field: int) -> Hashes:
-    numbers = np.arange(field, (len(bounds) - 1) * FIELDS, FIELDS, dtype=np.uint32)
+def _as_letters(headers: str) -> str:
+    return headers.encode("latin-1", "replace").translate(_HEADER_LETTERS).decode("latin-1")
+
+
+def _owners(documents: int, fields: Hashes | np.uint32) -> Hashes:
+    firsts = np.arange(0, documents * FIELDS, FIELDS, dtype=np.uint32)
+    numbers: Hashes = np.add.outer(fields, firsts)
     numbers <<= SLOT_BITS
-    return numbers.repeat(bounds[1:] - bounds[:-1])
+    return numbers
 
 
-def _salted(hashes: Hashes, field: int) -> Hashes:
-    salted: Hashes = hashes + _SALTS[field]
+def _salted(hashes: Hashes, salts: Hashes) -> Hashes:
+    salted = hashes + salts
     salted ^= salted >> 15
     return salted
 

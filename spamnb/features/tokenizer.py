@@ -45,7 +45,6 @@ def _word_classes() -> Classes:
 
 # Code points past a table's end take its last entry.
 WORDS = _word_classes()
-BETWEEN_SPACES: Classes = np.array([SPACE] * 0x21 + [LETTER], np.uint8)
 
 
 class Joined(NamedTuple):

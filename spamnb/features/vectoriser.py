@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from spamnb.features.fields import DROPPED, FIELDS, SLOT_BITS, SLOTS, WORD_FIELD, runs, token_runs
+from spamnb.features.fields import FIELDS, SLOT_BITS, SLOTS, opening_run, token_runs
 from spamnb.features.normalise import normalise
 from spamnb.features.texts import Texts
-from spamnb.features.tokenizer import WORDS, Hashes, Offsets
+from spamnb.features.tokenizer import Hashes, Offsets
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -52,7 +52,8 @@ def _groups(documents: Sequence[Texts]) -> Iterator[Sequence[Texts]]:
 
 
 def _vectorise(documents: Sequence[Texts]) -> Bags:
-    keys = np.concatenate([run.keys for run in runs(documents)] + [np.array([DROPPED])])
+    # The opening's run always ends in a dropped key.
+    keys = np.concatenate([run.keys for run in (*token_runs(documents), opening_run(documents))])
     keys.sort()
     # Keeping the last of each run of equals also sheds the dropped keys, which sort last.
     keys = keys[:-1].compress(keys[:-1] != keys[1:])
@@ -63,7 +64,7 @@ def _vectorise(documents: Sequence[Texts]) -> Bags:
 
 def word_slots(text: str) -> Hashes:
     """The slot of each word of a normalised text, in order."""
-    return next(token_runs([text], WORD_FIELD, WORDS, reach=0)).keys
+    return next(token_runs([Texts(text)])).keys
 
 
 def bag_of_words(texts: Sequence[str]) -> "csr_array":

@@ -4,7 +4,6 @@ import struct
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from tempfile import SpooledTemporaryFile
 from typing import IO, NamedTuple
 
@@ -14,14 +13,14 @@ from spamnb.errors import ModelError
 from spamnb.features.fields import FIELDS
 from spamnb.features.vectoriser import Bags
 from spamnb.labels import HAM, SPAM
+from spamnb.model.reading import read_many
 from spamnb.model.results import Summary
-from spamnb.model.samples import Message, Samples, read_samples
+from spamnb.model.samples import Message, Samples
 from spamnb.model.state import State
 from spamnb.sources.item import Item
-from spamnb.workers import map_batches
 
 _SIZES = struct.Struct(f"<{FIELDS}I")
-_SPOOL_IN_MEMORY = 1 << 26
+_SPOOL_IN_MEMORY = 1 << 27
 
 Origin = tuple[str, str | None]
 """A message's source and label."""
@@ -107,9 +106,8 @@ def gathered(pairs: Iterable[tuple[Message, str | None]], state: State) -> Itera
             origins.append((source, label))
             yield message
 
-    with SpooledTemporaryFile(_SPOOL_IN_MEMORY) as spool:
+    with SpooledTemporaryFile(_SPOOL_IN_MEMORY, buffering=512) as spool:
         batch = Batch(spool, state.classes)
-        read = partial(read_samples, stem=state.stem, keep_texts=False)
-        for samples in map_batches(read, messages()):
+        for samples in read_many(messages(), state.stem, keep_texts=False):
             batch.take(samples, [origins.popleft() for _ in samples.identities])
         yield batch

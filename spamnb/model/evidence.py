@@ -6,15 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from spamnb.features import fields
-from spamnb.features.fields import DROPPED, FIELDS, SLOTS
 from spamnb.features.texts import Texts
 from spamnb.features.tokenizer import (
-    BETWEEN_SPACES,
     LETTER,
     PUNCTUATION,
     WORDS,
-    Classes,
-    Offsets,
     join,
     tokenize,
 )
@@ -40,17 +36,18 @@ _WHOLE_WORDS = np.where(WORDS == PUNCTUATION, LETTER, WORDS).astype(np.uint8)
 def explain(verdict: Verdict, texts: Texts, bag: Bags, counts: Counts, state: State) -> Verdict:
     label = SPAM if state.is_spam_model else verdict.best
     by_character = _spread(texts, bag, _feature_weights(bag, counts, state, label))
-    content = by_character[fields.WORD_FIELD] + by_character[fields.OPENING_FIELD]
-    cut = texts.subject_length
+    content, markup, headers = fields.tokenized(texts)
+    cut, start = texts.subject_length, 0
     found: dict[tuple[str, str], float] = defaultdict(float)
-    for name, text, weights, classes in [
-        ("subject", texts.content[:cut], content[:cut], _WHOLE_WORDS),
-        ("body", texts.content[cut:], content[cut:], _WHOLE_WORDS),
-        ("headers", texts.headers, by_character[fields.HEADER_FIELD], BETWEEN_SPACES),
-        ("markup", texts.markup, by_character[fields.MARKUP_FIELD], BETWEEN_SPACES),
+    for name, text, spaces_after in [
+        ("subject", content[:cut], 0),
+        ("body", content[cut:], 1),
+        ("markup", markup, 1),
+        ("headers", headers, 1),
     ]:
-        for phrase, weight in _phrases(text, weights, classes):
+        for phrase, weight in _phrases(text, by_character[start : start + len(text)]):
             found[phrase, name] += weight
+        start += len(text) + spaces_after
     pieces = _strongest(found, 1 if verdict.score >= 0 else -1)
     rest = Evidence(REMAINDER, verdict.score - sum(piece.weight for piece in pieces), "")
     return verdict._replace(evidence=(*pieces, rest))
@@ -70,41 +67,30 @@ def _feature_weights(bag: Bags, counts: Counts, state: State, label: str) -> Sco
     return weights
 
 
-def _spread(texts: Texts, bag: Bags, weights: Scores) -> list[Scores]:
-    """For each field, every feature's weight laid evenly over its first occurrence."""
-    keys = bag.slots + np.arange(FIELDS).repeat(bag.sizes[0]) * SLOTS
-    unplaced = weights.copy()
-    lengths = [len(texts.content), len(texts.content), len(texts.headers), len(texts.markup)]
-    steps = [np.zeros(length + 1) for length in lengths]
-    for run in fields.runs([texts]):
-        distinct, firsts = np.unique(run.keys, return_index=True)
-        features, firsts = (
-            keys.searchsorted(distinct[distinct != DROPPED]),
-            firsts[distinct != DROPPED],
-        )
-        starts, ends = run.starts[firsts] - 1, run.ends[firsts] - 1
-        if run.field == fields.OPENING_FIELD:
-            characters = _character_of_each_byte(texts.content)
-            starts, ends = (
-                characters.take(starts, mode="clip"),
-                characters.take(ends - 1, mode="clip") + 1,
-            )
-        density = unplaced[features] / (ends - starts)
-        unplaced[features] = 0
-        np.add.at(steps[run.field], starts, density)
-        np.add.at(steps[run.field], ends, -density)
-    return [some.cumsum()[:-1] for some in steps]
+def _spread(texts: Texts, bag: Bags, weights: Scores) -> Scores:
+    """Lay every feature's weight evenly over the characters of its first occurrence."""
+    runs = [*fields.token_runs([texts]), _in_characters(fields.opening_run([texts]), texts.content)]
+    keys, starts, ends = map(np.concatenate, zip(*runs, strict=True))
+    # A bag is these keys, sorted, without the dropped ones at the end.
+    firsts = np.unique(keys, return_index=True)[1][: len(bag.slots)]
+    starts, ends = starts[firsts] - 1, ends[firsts] - 1
+    density = weights / (ends - starts)
+    length = sum(len(text) + 1 for text in fields.tokenized(texts))
+    steps = np.bincount(starts, density, length) - np.bincount(ends, density, length)
+    return steps.cumsum(dtype=np.float64)
 
 
-def _character_of_each_byte(text: str) -> Offsets:
-    data = np.frombuffer(text[: fields.OPENING_BYTES].encode(), np.uint8)
-    characters: Offsets = ((data & 0xC0) != 0x80).cumsum() - 1
-    return characters
+def _in_characters(opening: fields.Run, content: str) -> fields.Run:
+    data = np.frombuffer(f"{content[: fields.OPENING_BYTES]} ".encode(), np.uint8)
+    character_of_byte = ((data & 0xC0) != 0x80).cumsum()
+    starts, ends = opening.starts[: len(opening.keys)], opening.ends[: len(opening.keys)]
+    first, last = (character_of_byte.take(at, mode="clip") for at in (starts - 1, ends - 2))
+    return fields.Run(opening.keys, first, last + 1)
 
 
-def _phrases(text: str, by_character: Scores, classes: Classes) -> Iterator[tuple[str, float]]:
+def _phrases(text: str, by_character: Scores) -> Iterator[tuple[str, float]]:
     """Grow a phrase around each of the weightiest tokens."""
-    _, starts, ends = tokenize(join([text]).points, classes)
+    _, starts, ends = tokenize(join([text]).points, _WHOLE_WORDS)
     if not len(starts):
         return
     # Tokens share the spaces between them.

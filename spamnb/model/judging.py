@@ -6,10 +6,10 @@ import numpy as np
 
 from spamnb.bayes.arithmetic import log_posterior
 from spamnb.features.vectoriser import Bags
-from spamnb.labels import HAM, SPAM, UNSURE
+from spamnb.labels import UNSURE
 from spamnb.model import starter
 from spamnb.model.counts import Counts
-from spamnb.model.results import Lesson, Verdict
+from spamnb.model.results import Verdict
 from spamnb.model.samples import Samples
 from spamnb.model.scoring import Scores, scores
 from spamnb.model.state import State
@@ -21,33 +21,27 @@ Doubts = dict[int, str]
 
 
 def judge(
-    samples: Samples, counts: Counts, state: State, lessons: Mapping[bytes, Lesson]
+    samples: Samples, counts: Counts, state: State, learned_as: Mapping[bytes, str | None]
 ) -> Iterator[Verdict]:
     classes, is_spam_model = counts.classes, state.is_spam_model
     table, doubts = _scores(samples.bags, counts, state)
-    probabilities = np.exp(log_posterior(state.calibration.slope * table)).tolist()
-    untrained = _untrained(state)
-    bests = table.argmax(axis=1).tolist()
-    for row, (identity, row_scores) in enumerate(
-        zip(samples.identities, table.tolist(), strict=True)
-    ):
-        shown = 1 if is_spam_model else bests[row]
-        best, score = classes[bests[row]], row_scores[shown]
-        reason = None if row in samples.errors else untrained or doubts.get(row)
-        if reason or row in samples.errors:
-            label = UNSURE
-        else:
-            label = _spam_label(score, state) if is_spam_model else best
-            label, reason = _corrected(label, lessons.get(identity))
-        yield Verdict(
-            label,
-            best,
-            score,
-            probabilities[row][shown],
-            dict(zip(classes, probabilities[row], strict=True)),
-            reason or (_below_threshold(state) if label == UNSURE and score > 0 else None),
-            error=samples.errors.get(row),
-        )
+    probabilities = np.exp(log_posterior(state.calibration.slope * table))
+    threshold, untrained = state.calibration.threshold, _untrained(state)
+    cautious = f"too little evidence: keeping good mail safe takes a score of {threshold:.2f}"
+    rows = zip(table.argmax(axis=1).tolist(), table.tolist(), probabilities.tolist(), strict=True)
+    for row, (best, row_scores, chances) in enumerate(rows):
+        shown = 1 if is_spam_model else best
+        label, score = classes[best], row_scores[shown]
+        reason, error = untrained or doubts.get(row), samples.errors.get(row)
+        if error or reason:
+            label, reason = UNSURE, None if error else reason
+        elif (taught := learned_as.get(samples.identities[row])) and taught != label:
+            # What the owner said of this very message outranks the score, but never changes it.
+            label, reason = UNSURE, f"it was learned as {taught}, but does not score like it"
+        elif is_spam_model and HAM_THRESHOLD <= score < threshold:
+            label, reason = UNSURE, cautious
+        by_class = dict(zip(classes, chances))  # noqa: B905
+        yield Verdict(label, classes[best], score, chances[shown], by_class, reason, (), error)
 
 
 def _scores(bags: Bags, counts: Counts, state: State) -> tuple[Scores, Doubts]:
@@ -72,21 +66,3 @@ def _untrained(state: State) -> str | None:
     return (
         f"only {min(state.learned)} has been learned" if state.learned else "nothing is learned yet"
     )
-
-
-def _spam_label(score: float, state: State) -> str:
-    if score >= state.calibration.threshold:
-        return SPAM
-    return HAM if score < HAM_THRESHOLD else UNSURE
-
-
-def _corrected(label: str, lesson: Lesson | None) -> tuple[str, str | None]:
-    """What the owner said of this very message outranks the score, which it never changes."""
-    if lesson and lesson.label not in (None, label):
-        return UNSURE, f"it was learned as {lesson.label}, but does not score like it"
-    return label, None
-
-
-def _below_threshold(state: State) -> str:
-    threshold = state.calibration.threshold
-    return f"too little evidence: keeping good mail safe takes a score of {threshold:.2f}"

@@ -5,7 +5,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,19 +16,20 @@ from spamnb.model.results import Lesson
 SCHEMA = (
     "CREATE TABLE state (json TEXT NOT NULL)",
     """CREATE TABLE messages (
-        number INTEGER PRIMARY KEY,
-        identity BLOB NOT NULL UNIQUE,
+        identity BLOB PRIMARY KEY,
         label TEXT,
         explicit INTEGER NOT NULL,
         time REAL NOT NULL,
+        number INTEGER,
         change INTEGER,
         shuffled INTEGER,
         own_score REAL,
         starter_score REAL,
         leads BLOB
-    )""",
+    ) WITHOUT ROWID""",
     """CREATE INDEX history ON messages (label, number, own_score, starter_score, shuffled)
         WHERE own_score NOT NULL""",
+    "CREATE INDEX class_history ON messages (number, leads) WHERE leads NOT NULL",
     """CREATE TABLE changes (
         number INTEGER PRIMARY KEY AUTOINCREMENT,
         undoes INTEGER,
@@ -58,6 +59,8 @@ class Entry(NamedTuple):
     label: str | None
     explicit: bool
     time: float
+    number: int | None = None
+    """Its place in the order of learning."""
     change: int | None = None
     shuffled: bool | None = None
     """Whether it came in a large batch, and so out of its order of arrival."""
@@ -82,17 +85,11 @@ class Ledger:
         self._sql = connection
 
     def lessons(self, identities: Iterable[bytes]) -> dict[bytes, Lesson]:
-        keys = list(identities)
-        found: dict[bytes, Lesson] = {}
-        for start in range(0, len(keys), _KEYS_A_QUERY):
-            some = keys[start : start + _KEYS_A_QUERY]
-            rows = self._sql.execute(
-                "SELECT identity, label, explicit, time FROM messages"
-                f" WHERE identity IN ({','.join('?' * len(some))})",
-                some,
-            )
-            found |= {key: Lesson(label, bool(said), time) for key, label, said, time in rows}
-        return found
+        rows = self._look_up("label, explicit, time", identities)
+        return {key: Lesson(label, bool(explicit), time) for key, label, explicit, time in rows}
+
+    def labels(self, identities: Iterable[bytes]) -> dict[bytes, str | None]:
+        return dict(self._look_up("label", identities))
 
     def history(self, label: str, most: int) -> History:
         rows = self._sql.execute(
@@ -137,7 +134,7 @@ class Ledger:
 
     def record(self, entries: Iterable[Entry]) -> None:
         self._sql.executemany(
-            "REPLACE INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", entries
+            "REPLACE INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", entries
         )
 
     def confirm(self, identities: Iterable[bytes], time: float) -> None:
@@ -165,6 +162,14 @@ class Ledger:
     def clear(self) -> None:
         self._sql.execute("DELETE FROM messages")
         self._sql.execute("DELETE FROM changes")
+
+    def _look_up(self, columns: str, identities: Iterable[bytes]) -> Iterator[Any]:
+        keys = sorted(identities)
+        for start in range(0, len(keys), _KEYS_A_QUERY):
+            some = keys[start : start + _KEYS_A_QUERY]
+            places = ",".join("?" * len(some))
+            query = f"SELECT identity, {columns} FROM messages WHERE identity IN ({places})"
+            yield from self._sql.execute(query, some).fetchall()
 
 
 def _checksum(weights: str, features: bytes) -> int:

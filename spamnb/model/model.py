@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -10,13 +9,13 @@ from spamnb.errors import MessageError, ModelError
 from spamnb.features.texts import check_language
 from spamnb.model import starter as starters
 from spamnb.model.judging import HAM_THRESHOLD, judge
+from spamnb.model.reading import read_many
 from spamnb.model.results import Lesson, Summary, Thresholds, Verdict
 from spamnb.model.samples import Message, Samples, read_samples
 from spamnb.model.state import State
 from spamnb.model.store import WAIT_SECONDS, Store
 from spamnb.model.tally import Tally
 from spamnb.paths import default_model
-from spamnb.workers import map_batches
 
 Location = str | os.PathLike[str]
 
@@ -177,8 +176,7 @@ class Model:
     ) -> Iterator[Verdict]:
         """Yield verdicts in order. An unreadable message is unsure, with its `error` set."""
         stem = self.stem
-        read = partial(read_samples, stem=stem, keep_texts=explain)
-        for samples in map_batches(read, _many(messages)):
+        for samples in read_many(_many(messages), stem, explain):
             verdicts = self._judge(samples)
             _check_stem(self._store.state, stem)
             yield from verdicts
@@ -211,8 +209,8 @@ class Model:
         with self._store.reading() as ledger:
             state = self._store.state
             counts = self._tally.counts(ledger, state)
-            lessons = ledger.lessons(samples.identities) if state.learned else {}
-        verdicts = list(judge(samples, counts, state, lessons))
+            learned_as = ledger.labels(samples.identities) if state.learned else {}
+        verdicts = list(judge(samples, counts, state, learned_as))
         if not samples.texts:
             return verdicts
         from spamnb.model.evidence import explain

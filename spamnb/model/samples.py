@@ -6,7 +6,7 @@ from typing import NamedTuple
 from spamnb.errors import MessageError
 from spamnb.features.texts import Texts, texts_of
 from spamnb.features.vectoriser import Bags, vectorise
-from spamnb.mail import identity, parse
+from spamnb.mail import read
 from spamnb.sources.item import Item
 
 Message = bytes | str | Item
@@ -25,8 +25,8 @@ def read_samples(messages: Sequence[Message], stem: str | None, keep_texts: bool
     texts, identities, errors = [], [], {}
     for row, message in enumerate(messages):
         try:
-            raw = message.read() if isinstance(message, Item) else message
-            text, key = texts_of(parse(raw), stem), identity(raw)
+            document, key = read(message.read() if isinstance(message, Item) else message)
+            text = texts_of(document, stem)
         except MessageError as error:
             text, key, errors[row] = Texts(""), b"", str(error)
         texts.append(text)

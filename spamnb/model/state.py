@@ -21,6 +21,7 @@ class State(NamedTuple):
     """Random: names the sum of the changes up to `snapshot_change`."""
     snapshot_change: int = 0
     last_change: int = 0
+    last_entry: int = 0
 
     @classmethod
     def blank(cls, starter: str | None, stem: str | None) -> Self:

@@ -17,6 +17,7 @@ from spamnb.model.state import State
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"SPNB")
 WAIT_SECONDS = 600
+_PAGES_CACHED = 8_000
 _PAGES_BEFORE_SPILLING = 50_000
 """Until a writer has changed this many pages, 200 MB, readers wait only for its commit."""
 
@@ -132,8 +133,10 @@ class Store:
         if not (version or self._pragma("schema_version")):
             self._text, self.state = "", self.blank
             return
-        if not self.exists and self._pragma("application_id") != APPLICATION_ID:
-            raise sqlite3.DatabaseError("it is another program's database")
+        if not self.exists:
+            if self._pragma("application_id") != APPLICATION_ID:
+                raise sqlite3.DatabaseError("it is another program's database")
+            self._sql.execute(f"PRAGMA cache_size = {_PAGES_CACHED}")
         if version > FORMAT:
             raise ModelError(
                 f"{self.path} has model format {version}, and this spamnb reads up to {FORMAT}."

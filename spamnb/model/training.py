@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-from itertools import repeat
+from itertools import count, repeat
 
 import numpy as np
 
@@ -34,7 +34,7 @@ def apply(
 ) -> tuple[State, Summary]:
     now = time.time()
     wanted = {identity: pending.label for identity, pending in batch.pending.items()}
-    held = {key: lesson.label for key, lesson in ledger.lessons(wanted).items() if lesson.label}
+    held = {key: label for key, label in ledger.labels(wanted).items() if label}
     # The order of digests mixes the classes, and does not depend on the order of arguments.
     to_learn = sorted(key for key, label in wanted.items() if label and label != held.get(key))
     to_undo = [key for key, label in held.items() if label != wanted[key]]
@@ -52,16 +52,19 @@ def apply(
     state = state._replace(last_change=ledger.last_change())
     counts = tally.counts(ledger, state)
     shuffled = len(to_learn) > _LARGEST_IN_ORDER
+    places = count(state.last_entry + 1)
     for keys in steps(to_learn):
         labels = [wanted[key] or "" for key in keys]
         truths = list(map(counts.classes.index, labels))
         before, changes = _learn(batch.bags(keys), truths, counts, state)
-        numbers = {row: ledger.add_change(change) for row, change in changes.items()}
+        made = {row: ledger.add_change(change) for row, change in changes.items()}
         ledger.record(
-            Entry(key, labels[row], explicit, now, numbers.get(row), shuffled, *before[row])
+            Entry(
+                key, labels[row], explicit, now, next(places), made.get(row), shuffled, *before[row]
+            )
             for row, key in enumerate(keys)
         )
-    state = state._replace(last_change=ledger.last_change())
+    state = state._replace(last_change=ledger.last_change(), last_entry=next(places) - 1)
     tally.keep(counts, state)
 
     forgotten = sum(key in held for key in to_forget)

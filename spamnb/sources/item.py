@@ -39,6 +39,13 @@ class Item(NamedTuple):
             raise MessageError("an mbox among single messages; name it directly, or add .mbox")
         return data
 
+    def loaded(self) -> "Item":
+        """The same item with its file read, for a machine that cannot see the file."""
+        try:
+            return self._replace(content=self.read())
+        except MessageError as error:
+            return self._replace(problem=str(error))
+
 
 def message_item(source: str, label: str | None, content: bytes) -> Item:
     if len(content) > MAX_MESSAGE_BYTES:
