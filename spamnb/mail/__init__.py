@@ -5,7 +5,7 @@ from spamnb.mail.digest import identity
 from spamnb.mail.document import Document
 from spamnb.mail.framing import is_message
 from spamnb.mail.limits import MAX_MESSAGE_BYTES
-from spamnb.mail.reader import attached_messages, parse
+from spamnb.mail.reader import attached_messages, parse, read
 
 __all__ = [
     "MAX_MESSAGE_BYTES",
@@ -15,4 +15,5 @@ __all__ = [
     "identity",
     "is_message",
     "parse",
+    "read",
 ]

@@ -6,6 +6,7 @@ A header is kept with a line feed before each field, so that one search finds an
 import re
 import zlib
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from typing import NamedTuple
 
 from spamnb.errors import MessageError
 from spamnb.mail.charsets import decode
@@ -13,6 +14,7 @@ from spamnb.mail.limits import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES
 from spamnb.mail.marks import MARK, REST_OF_FIELD, without
 
 _GZIP = b"\x1f\x8b\x08"
+_CARRIAGE_RETURN = 0x0D  # Searching for a number is several times quicker than for b"\r".
 _LONGEST_MBOX_LINE = 1_000
 _BOMS = (BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)
 _FIELDS = re.compile(rb"(?:[!-9;-~]++:.*+\n?(?:[ \t].*+\n?)*+)*+")
@@ -25,6 +27,27 @@ _DATED = re.compile(rb">?From \S*+ ++\w{3} \w{3} +\d\d? \d\d:\d\d")
 # These are needed less often, and are left for `re` to compile on first use.
 _BY_HAND = rb"(?i)\n(?:From|To|Cc|Date|Subject|Reply-To|Received|X-[\w-]+):"
 _ESSENTIAL = rb"(?is).*\n(?=(?:From|Subject|Message-ID|MIME-Version|(?:Content|X)-[\w-]+):)"
+
+
+class Frame(NamedTuple):
+    """What both reading a message and recognising it start from."""
+
+    raw: bytes
+    transcoded: bool
+    fields: bytes
+    """The leading lines that look like a header, less verdicts and status."""
+    end: int
+    """Where those lines end in `raw`."""
+
+
+def frame(raw: bytes, transcoded: bool = False) -> Frame:
+    """Find the leading fields of unwrapped bytes."""
+    end = fields_end(raw, 0, len(raw))
+    if not end:
+        return Frame(raw, transcoded, b"", 0)
+    if not raw.startswith(b"\n", end) and _BY_PROGRAM.search(b"\n" + raw[:end]):
+        end = _past_broken_lines(raw, end)
+    return Frame(raw, transcoded, without(MARK, b"\n" + raw[:end]).removesuffix(b"\n"), end)
 
 
 def unwrap(message: bytes | str) -> tuple[bytes, bool]:
@@ -41,7 +64,7 @@ def unwrap(message: bytes | str) -> tuple[bytes, bool]:
 
 def tidy(raw: bytes) -> bytes:
     """Make line endings uniform, and drop what comes before the first header field."""
-    if b"\r" in raw:
+    if _CARRIAGE_RETURN in raw:
         raw = _with_line_feeds(raw)
     raw = raw.lstrip(b"\n")
     if raw.startswith((b"From ", b">From ")):
@@ -97,16 +120,6 @@ def fields_end(raw: bytes, start: int, end: int) -> int:
     return fields.end() if fields else start
 
 
-def leading_fields(raw: bytes) -> tuple[bytes, int]:
-    """Return the lines that look like a header, less verdicts and status, and where they end."""
-    end = fields_end(raw, 0, len(raw))
-    if not end:
-        return b"", 0
-    if not raw.startswith(b"\n", end) and _BY_PROGRAM.search(b"\n" + raw[:end]):
-        end = _past_broken_lines(raw, end)
-    return without(MARK, b"\n" + raw[:end]).removesuffix(b"\n"), end
-
-
 def _past_broken_lines(raw: bytes, end: int) -> int:
     """A badly folded line does not end a header whose main fields are still to come."""
     blank = raw.find(b"\n\n", end, MAX_HEADER_BYTES)
@@ -114,9 +127,9 @@ def _past_broken_lines(raw: bytes, end: int) -> int:
     return fields_end(raw, end + last_field.end(), len(raw)) if last_field else end
 
 
-def split(raw: bytes) -> tuple[bytes, bytes]:
-    """Divide unwrapped bytes into header and body. A plain text has an empty header."""
-    fields, end = leading_fields(raw)
+def split(message: Frame) -> tuple[bytes, bytes]:
+    """Divide a message into header and body. A plain text has an empty header."""
+    raw, _, fields, end = message
     if not end:
         return b"", raw
     blank_follows = raw.startswith(b"\n", end)
@@ -143,4 +156,4 @@ def is_message(raw: bytes) -> bool:
     >>> is_message(b"Subject: Lunch"), is_message(b"URGENT: you won")
     (True, False)
     """
-    return bool(split(unwrap(raw)[0])[0])
+    return bool(split(frame(*unwrap(raw)))[0])

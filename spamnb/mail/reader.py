@@ -1,10 +1,12 @@
 """Reads a message as a mail client would show it."""
 
+from functools import cache
 from typing import TYPE_CHECKING
 
 from spamnb.mail.charsets import decode, decode_html
+from spamnb.mail.digest import digest
 from spamnb.mail.document import Document
-from spamnb.mail.framing import split, tidy, unwrap
+from spamnb.mail.framing import Frame, frame, split, tidy, unwrap
 from spamnb.mail.headers import raw_text, readable, without_subject_tag
 from spamnb.mail.limits import MAX_MESSAGE_BYTES, MAX_SUBJECT_BYTES, MAX_TEXT_BYTES
 from spamnb.mail.marks import untagged
@@ -22,8 +24,18 @@ _NOT_PROSE = ("text/rfc822-headers", "text/calendar", "text/vcard", "text/x-vcar
 
 def parse(message: bytes | str) -> Document:
     """Read a whole message, gzipped or not, or a plain text. Raises MessageError past a limit."""
-    raw, transcoded = unwrap(message)
-    fields, body = split(raw)
+    return _document(frame(*unwrap(message)))
+
+
+def read(message: bytes | str) -> tuple[Document, bytes]:
+    """Return what `parse` and `identity` do, sooner than calling both."""
+    framed = frame(*unwrap(message))
+    return _document(framed), digest(framed)
+
+
+def _document(message: Frame) -> Document:
+    transcoded = message.transcoded
+    fields, body = split(message)
     if not fields:
         body = body[:MAX_TEXT_BYTES]
         return Document(body.decode(errors="ignore") if transcoded else decode(body))
@@ -48,7 +60,7 @@ def parse(message: bytes | str) -> Document:
 
 def attached_messages(raw: bytes) -> list[bytes]:
     """Return the messages attached to a report, leaving whatever is attached to those inside."""
-    fields, body = split(unwrap(raw)[0])
+    fields, body = split(frame(*unwrap(raw)))
     splitter = Splitter()
 
     def search(part: Part, depth: int) -> list[bytes]:
@@ -62,6 +74,13 @@ def attached_messages(raw: bytes) -> list[bytes]:
 
 def _holds_message(part: Part, name: str) -> bool:
     return part.type in _MESSAGES or name.lower().endswith(".eml")
+
+
+@cache
+def _renderer_class() -> "type[Renderer]":
+    from spamnb.mail.html import Renderer
+
+    return Renderer
 
 
 class _Reader(Splitter):
@@ -119,7 +138,7 @@ class _Reader(Splitter):
 
     def _inner_message(self, part: Part, depth: int) -> str:
         self.count_part()
-        fields, body = split(tidy(part.content(self._bytes_left)[0]))
+        fields, body = split(frame(tidy(part.content(self._bytes_left)[0])))
         self._bytes_left = max(0, self._bytes_left - len(fields))
         inner = Part(fields, body, 0, len(body))
         subject = untagged(readable(inner.header[b"subject"][:_LONGEST_LINE], inner.charset))
@@ -139,7 +158,5 @@ class _Reader(Splitter):
         return f"{text}\n{decode(footer)}" if footer else text
 
     def _visible(self, html: str) -> str:
-        from spamnb.mail.html import Renderer
-
-        self._renderer = self._renderer or Renderer(self.links, self.structure)
+        self._renderer = self._renderer or _renderer_class()(self.links, self.structure)
         return self._renderer.text(html)
