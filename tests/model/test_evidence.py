@@ -1,0 +1,67 @@
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from model.examples import HAMMY, MESSAGES, SPAMMY, TICKETS, mail, trained
+
+from spamnb import Model
+from spamnb.features.normalise import normalise
+
+KINDS = {
+    "own": (MESSAGES, False),
+    "starter": ([], True),
+    "both": (MESSAGES, True),
+    "classes": (TICKETS, False),
+    "empty": ([], False),
+}
+
+
+@pytest.fixture(scope="module")
+def models():
+    return {kind: trained(pairs, starter=starter) for kind, (pairs, starter) in KINDS.items()}
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "telling"),
+    [
+        ("own", "Claim your FREE prize", "claim"),
+        ("own", "shall we meet today", "we"),
+        ("own", "今天免费领取", "领取"),
+        ("starter", "Claim your free cash prize", "prize"),
+        ("both", "Claim your free cash prize", "prize"),
+        ("classes", "the invoice is wrong", "invoice"),
+    ],
+)
+def test_a_short_text_is_explained_in_full_by_its_own_words(models, kind, text, telling):
+    verdict = models[kind].classify(text, explain=True)
+    *pieces, rest = verdict.evidence
+    # The remainder is whatever is left over, so only its smallness shows that the rest are right.
+    assert rest.weight == pytest.approx(0, abs=0.05)
+    assert any(telling in piece.token and piece.weight * verdict.score > 0 for piece in pieces)
+    for piece in pieces:
+        assert f" {piece.token} " in f" {text.lower()} " if " " in text else piece.token in text
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=20)
+@given(st.text(st.characters(), max_size=30) | st.text("ab !\n免🎉\ud800", max_size=5))
+@example("")
+@example("免" * 199 + "a🎉🎉 b")
+@example(f"{SPAMMY} {HAMMY} " * 100)
+def test_evidence_adds_up_and_leaves_the_verdict_alone(models, text):
+    for model in models.values():
+        for message in (text, mail(text, subject="Free prize")):
+            verdict = model.classify(message, explain=True)
+            assert verdict._replace(evidence=()) == model.classify(message)
+            assert sum(piece.weight for piece in verdict.evidence) == pytest.approx(verdict.score)
+            assert len(verdict.evidence) < 15
+
+
+def test_each_piece_names_the_field_that_it_is_quoted_from():
+    model = Model.temporary()
+    message = mail("Lovely watches", "Bargain", "seller@example.net")
+    model.learn_many([(message, "spam"), (mail(HAMMY), "ham")])
+    fields = {"subject": "bargain", "body": "lovely watches", "headers": message, "markup": message}
+    *pieces, _ = model.classify(message, explain=True).evidence
+    assert {piece.field for piece in pieces} >= {"subject", "body", "headers"}
+    for token, _, field in pieces:
+        assert normalise(token) in " ".join(normalise(fields[field]).split())
