@@ -6,11 +6,12 @@ from selectolax.lexbor import LexborHTMLParser
 
 from spamnb.mail.hidden import BREAK, NO_BREAK, PLAIN_PREFIX, remove_hidden
 from spamnb.mail.limits import MAX_HTML_TAGS, MAX_LINK_LENGTH, MAX_LINKS, MAX_STYLE_SHEET
-from spamnb.mail.sheet import Sheet
+from spamnb.mail.sheet import read_sheet
 
 _BEFORE_BLOCK = re.compile(
-    r"<(?=/?(?:t[dhr]|p|div|br|table|h[1-6r]|li|[uod]l|d[dt]|center|blockquote|pre|form|option"
-    r"|button|section|article|header|footer|address|caption|aside|nav|main|fig\w+)[\s/>])",
+    r"<(?=/?+(?:t(?:[dhr]|able)|p(?:re|)|d(?:iv|[dlt])|b(?:r|lockquote|utton)|h(?:[1-6r]|eader)|li"
+    r"|ul|o(?:l|ption)|c(?:enter|aption)|f(?:orm|ooter|ig\w+)|section|a(?:rticle|ddress|side)|nav"
+    r"|main)[\s/>])",
     re.I | re.A,
 )
 _MORE_THAN_A_PREVIEW = r"(?:\W*+\w){400}"
@@ -22,7 +23,7 @@ _TARGET_HOST = r"(?i)https?://(?:[^/?#@]*+@)?(?:www\.)?([\w.-]++)"
 _HARMLESS_LENGTH = 60_000
 _HARMLESS_LENGTH_TIMES_TAGS = 20_000_000
 _COSTLY_NAME = (
-    r"(?=(?:[abisu]|big|code|em|font|nobr|small|str(?:ike|ong)|tt|html|body|option)[\s/>])"
+    r"(?=(?:[aiu]|b(?:ig|ody|)|s(?:mall|tr(?:ike|ong)|)|font|code|em|nobr|tt|html|option)[\s/>])"
 )
 _OVERLONG_TAG = (
     r"""<(?=[a-zA-Z])(?![^ /<>]++(?:[ /]*+[^ /<>=]++(?:[ ]*+=[ ]*+"""
@@ -43,7 +44,7 @@ class Renderer:
         css = "\n".join([node.text() for node in tree.tags("style")])
         css = css[: MAX_STYLE_SHEET - self._sheet_length]
         self._sheet_length += len(css)
-        hidden = remove_hidden(tree, Sheet(css))
+        hidden = remove_hidden(tree, read_sheet(css))
         if hidden and re.search(r"\w", hidden):
             is_long = re.match(_MORE_THAN_A_PREVIEW, hidden)
             self._structure.append("hidden-text" if is_long else "hidden-line")
@@ -71,7 +72,7 @@ class Renderer:
 
     def _collect_links(self, tree: LexborHTMLParser) -> None:
         misleading = False
-        for node in tree.css("[href],[src]")[: MAX_LINKS - len(self._links)]:
+        for node in tree.css(":is([href],[src])")[: MAX_LINKS - len(self._links)]:
             attributes = node.attributes
             target = (attributes.get("href") or attributes.get("src") or "")[:MAX_LINK_LENGTH]
             if target and not target.startswith(("data:", "cid:", "#")):

@@ -1,7 +1,8 @@
 """The rules in a page's <style> elements, as far as they bear on what can be seen."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from functools import lru_cache
 
 from spamnb.mail.styles import COMMENT, Style, declared
 
@@ -14,7 +15,7 @@ class Sheet:
     """A rule for one class or id can hide text. Any other rule can only bring text to light."""
 
     def __init__(self, css: str) -> None:
-        self._rules: dict[str, Style] = {}
+        self.rules: dict[str, Style] = {}
         self._revealing: dict[str, Style] = {}
         self._names_may_hide = False
         for selectors, declarations, conditional in _rules(css):
@@ -22,12 +23,12 @@ class Sheet:
                 for selector in selectors.split(","):
                     self._add(selector.strip()[-100:].lower(), style, conditional)
         for name, style in self._revealing.items():
-            self._rules[name] = self._rules.get(name, {}) | style
+            self.rules[name] = self.rules.get(name, {}) | style
 
     def _add(self, selector: str, style: Style, conditional: bool) -> None:
         simple = not conditional and _SIMPLE.fullmatch(selector)
         if simple and simple[2]:
-            self._rules[selector] = self._rules.get(selector, {}) | style
+            self.rules[selector] = self.rules.get(selector, {}) | style
             self._names_may_hide = self._names_may_hide or any(style.values())
         elif last := _LAST_NAME.match(selector):
             revealing = _only_revealing(style, simple=bool(simple))
@@ -37,18 +38,21 @@ class Sheet:
         """What to add to a selector list so that it finds the elements that rules might hide."""
         return ",[class],[id]" if self._names_may_hide else ""
 
-    def apply(self, style: Style, tag: str, attributes: Mapping[str, str | None]) -> None:
-        rules = self._rules
-        if not rules:
-            return
-        names = ["." + name for name in (attributes.get("class") or "").lower().split()]
-        if identifier := attributes.get("id"):
+    def style(self, tag: str, classes: str | None, identifier: str | None) -> Style:
+        rules, style = self.rules, Style()
+        names = ["." + name for name in classes.lower().split()] if classes else []
+        if identifier:
             names.append("#" + identifier.lower())
         style.update(rules.get("*", ()))
         style.update(rules.get(tag, ()))
         for name in names:
             style.update(rules.get(name, ()))
             style.update(rules.get(tag + name, ()))
+        return style
+
+
+read_sheet = lru_cache(maxsize=32)(Sheet)
+"""A sender's messages tend to share one sheet."""
 
 
 def _only_revealing(style: Style, simple: bool) -> Style:

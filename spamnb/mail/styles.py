@@ -30,6 +30,7 @@ _DECLARATION = re.compile(
 _LENGTH = re.compile(r"(-?(?:\d{1,9}\.?\d{,9}|\.\d{1,9}))([a-z%]*)")
 COMMENT = r"(?s)/\*.*?(?:\*/|\Z)"
 _LONGEST_STYLE = 2_000
+_ALIKE = 10
 
 
 def declared(css: str) -> Style:
@@ -98,7 +99,11 @@ def _font(value: str) -> Style:
 
 
 def colour(value: str) -> Colour | None:
-    value = value.strip().lower()
+    return _colour(value.strip()[:_LONGEST_STYLE].lower())
+
+
+@lru_cache(maxsize=1024)
+def _colour(value: str) -> Colour | None:
     if digits := re.fullmatch(r"#?([0-9a-f]{6})|#([0-9a-f]{3})", value):
         red, green, blue = bytes.fromhex(digits[1] or "".join(digit * 2 for digit in digits[2]))
         return red, green, blue
@@ -111,4 +116,9 @@ def colour(value: str) -> Colour | None:
 
 
 def alike(ink: Colour, paper: Colour) -> bool:
-    return max(abs(ink[0] - paper[0]), abs(ink[1] - paper[1]), abs(ink[2] - paper[2])) <= 10
+    return max(abs(ink[0] - paper[0]), abs(ink[1] - paper[1]), abs(ink[2] - paper[2])) <= _ALIKE
+
+
+def shade(colour: Colour) -> int:
+    """A coarse brightness, which differs by at most one between colours that are alike."""
+    return sum(colour) // (3 * _ALIKE)

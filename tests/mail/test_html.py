@@ -63,6 +63,17 @@ def test_ordinary_templates_keep_their_text(html):
     assert "hidden" not in document.structure
 
 
+def test_an_element_with_two_addresses_is_one_link():
+    assert read('<img href="//example.com/a" src="//example.com/b">').links == "//example.com/a"
+
+
+@pytest.mark.parametrize("paper", range(0, 246, 7))
+def test_ink_near_any_shade_of_paper_is_hidden(paper):
+    cell = '<td bgcolor="#{0:02x}{0:02x}{0:02x}"><p style="color:rgb({1},{1},{1})">word'
+    assert read("<table>" + cell.format(paper, paper + 10)).body == ""
+    assert read("<table>" + cell.format(paper, paper + 11)).body == "word"
+
+
 def test_blocks_part_words_and_inline_tags_do_not():
     html = "<table><tr><td>a<TD>b</table>c<br/>d<p>V<b>i</b>a<!-- x -->gr&#97; &amp;</p>e"
     assert read(html).body == "a b c d Viagra & e"
