@@ -16,22 +16,25 @@ def decode(data: bytes, label: str | None = None) -> str:
     >>> decode("優惠".encode("gbk"), "gb2312")
     '優惠'
     """
-    if _is_ascii(data, label):
+    if _needs_no_decoding(data, label):
         return data.decode()
     # A <meta charset> quoted in prose or in a table's cell says nothing about the text around it.
     return decode_html(re.sub(_DECLARATION, b"<\0", data), label).replace("<\0", "<")
 
 
 def decode_html(data: bytes, label: str | None) -> str:
-    if _is_ascii(data, label):
+    if _needs_no_decoding(data, label):
         return data.decode()
     import w3lib.encoding
 
     return w3lib.encoding.html_to_unicode(label and f"charset={label}", data, url=_WESTERN)[1]
 
 
-def _is_ascii(data: bytes, label: str | None) -> bool:
-    """Seven-bit bytes may also be ISO-2022-JP, which has escapes, or UTF-16."""
-    if label and not label.lower().startswith(_EXTEND_ASCII):
-        return False
-    return data.isascii() and _ESCAPE not in data and 0 not in data
+def is_ascii(data: bytes) -> bool:
+    """Seven-bit bytes with escapes among them are ISO-2022-JP."""
+    return data.isascii() and _ESCAPE not in data
+
+
+def _needs_no_decoding(data: bytes, label: str | None) -> bool:
+    """UTF-16 can be seven-bit too, and shows itself by its label or its zeros."""
+    return is_ascii(data) and (label.lower().startswith(_EXTEND_ASCII) if label else 0 not in data)

@@ -4,14 +4,13 @@ A header is kept with a line feed before each field, so that one search finds an
 """
 
 import re
-import zlib
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from typing import NamedTuple
 
 from spamnb.errors import MessageError
 from spamnb.mail.charsets import decode
 from spamnb.mail.limits import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES
-from spamnb.mail.marks import MARK, REST_OF_FIELD, without
+from spamnb.mail.marks import REST_OF_FIELD, unmarked
 
 _GZIP = b"\x1f\x8b\x08"
 _CARRIAGE_RETURN = 0x0D  # Searching for a number is several times quicker than for b"\r".
@@ -24,6 +23,11 @@ _BY_PROGRAM = re.compile(
     re.I,
 )
 _DATED = re.compile(rb">?From \S*+ ++\w{3} \w{3} +\d\d? \d\d:\d\d")
+# Taken out before anything else, since in a plain text it would pass for the start of a header.
+_OUR_TAG = re.compile(
+    rb"((?:>?From .*+\n)?+(?:[ \t].*+\n)*+)"
+    rb"X-Spam-Checker-Version: spamnb\r?\n(?:X-Spam-.*+\n){2,3}\ttests=.*+\n(?![ \t])"
+)
 # These are needed less often, and are left for `re` to compile on first use.
 _BY_HAND = rb"(?i)\n(?:From|To|Cc|Date|Subject|Reply-To|Received|X-[\w-]+):"
 _ESSENTIAL = rb"(?is).*\n(?=(?:From|Subject|Message-ID|MIME-Version|(?:Content|X)-[\w-]+):)"
@@ -47,7 +51,7 @@ def frame(raw: bytes, transcoded: bool = False) -> Frame:
         return Frame(raw, transcoded, b"", 0)
     if not raw.startswith(b"\n", end) and _BY_PROGRAM.search(b"\n" + raw[:end]):
         end = _past_broken_lines(raw, end)
-    return Frame(raw, transcoded, without(MARK, b"\n" + raw[:end]).removesuffix(b"\n"), end)
+    return Frame(raw, transcoded, unmarked(b"\n" + raw[:end]).removesuffix(b"\n"), end)
 
 
 def unwrap(message: bytes | str) -> tuple[bytes, bool]:
@@ -59,6 +63,8 @@ def unwrap(message: bytes | str) -> tuple[bytes, bool]:
         raw = _gunzip(raw)
     if raw.startswith(_BOMS):
         raw, transcoded = decode(raw).encode(), True
+    if tag := _OUR_TAG.match(raw):
+        raw = tag[1] + raw[tag.end() :]
     return tidy(raw), transcoded
 
 
@@ -92,6 +98,8 @@ def _check_size(raw: bytes) -> None:
 
 
 def _gunzip(data: bytes) -> bytes:
+    import zlib
+
     stream = zlib.decompressobj(wbits=31)
     try:
         raw = stream.decompress(data, MAX_MESSAGE_BYTES + 1)
@@ -106,9 +114,9 @@ def _gunzip(data: bytes) -> bytes:
 
 
 def _with_line_feeds(raw: bytes) -> bytes:
+    if not re.search(rb"\r(?!\n)", raw):
+        return raw.replace(b"\r", b"")  # Much quicker than replacing pairs.
     raw = raw.replace(b"\r\n", b"\n")
-    if b"\r" not in raw:
-        return raw
     if raw.find(b"\n", 0, -1) < 0:
         return raw.replace(b"\r", b"\n")
     return raw.replace(b"\r\n", b"\n")  # Converted twice, to CR CR LF.
@@ -127,21 +135,21 @@ def _past_broken_lines(raw: bytes, end: int) -> int:
     return fields_end(raw, end + last_field.end(), len(raw)) if last_field else end
 
 
-def split(message: Frame) -> tuple[bytes, bytes]:
-    """Divide a message into header and body. A plain text has an empty header."""
+def split(message: Frame) -> tuple[bytes, bytes, int]:
+    """Give the header (empty for a plain text), bytes that end with the body, and its start."""
     raw, _, fields, end = message
     if not end:
-        return b"", raw
+        return b"", raw, 0
     blank_follows = raw.startswith(b"\n", end)
     if not fields or is_header(fields, blank_follows):
-        return fields, raw[end + blank_follows :]
+        return fields, raw, end + blank_follows
     subject = re.match(rb"(?i)\nSubject:" + REST_OF_FIELD, fields)
     header = subject[0] if subject else b""
     if not blank_follows and b"=?" not in header:
         header = b"\n".join(header.split(b"\n", 2)[:2])  # An indented second line is body too.
     if header == fields:
-        return header, raw[end + blank_follows :]
-    return header, fields[len(header) + 1 :] + raw[end - raw.endswith(b"\n", 0, end) :]
+        return header, raw, end + blank_follows
+    return header, fields[len(header) + 1 :] + raw[end - raw.endswith(b"\n", 0, end) :], 0
 
 
 def is_header(fields: bytes, blank_follows: bool = False) -> bool:

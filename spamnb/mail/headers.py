@@ -3,51 +3,43 @@
 import re
 from binascii import a2b_qp
 
-from spamnb.mail.charsets import decode
+from spamnb.mail.charsets import decode, is_ascii
 from spamnb.mail.limits import MAX_SUBJECT_BYTES
 from spamnb.mail.marks import REST_OF_FIELD, untagged
 from spamnb.mail.transfer import from_base64
 
+_MAIN_NAMES = b"content-type content-transfer-encoding content-disposition from subject".split()
+_MAIN_FIELDS = {name: b"\n%b:" % name for name in _MAIN_NAMES}
 _VALUE = re.compile(REST_OF_FIELD)
+_SUBJECT = re.compile(rb"\n[Ss](?i:ubject):(%b)" % REST_OF_FIELD)
 _PARAMETER = re.compile(rb'[;\s]([\w*-]++)\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|([^;\n]*+))')
 _ENCODED_WORD = rb"=\?([^?\s*]*+)[^?\s]*+\?([bBqQ])\?([^?]*+)(?:\?=|\??$)"
 _LONGEST_NAME = 500
 
 
-class Header:
-    """The fields of one message or part, each with a line feed before it."""
-
-    __slots__ = ("_lower", "fields")
-
-    def __init__(self, fields: bytes) -> None:
-        self.fields = fields
-        self._lower = fields.lower()
-
-    def __getitem__(self, name: bytes) -> bytes:
-        """The first value of a field, named in lower case; empty if there is none."""
-        key = b"\n%b:" % name
-        start = self._lower.find(key)
-        value = start >= 0 and _VALUE.match(self.fields, start + len(key))
-        return value[0].strip() if value else b""
+def main_fields(fields: bytes) -> dict[bytes, bytes]:
+    """Give the first value of each field that reading depends on, by its name in lower case."""
+    lower, values = fields.lower(), {}
+    for name, key in _MAIN_FIELDS.items():
+        if (start := lower.find(key)) >= 0 and (value := _VALUE.match(fields, start + len(key))):
+            values[name] = value[0].strip()
+    return values
 
 
 def without_subject_tag(fields: bytes, *, decoded: bool) -> bytes:
     """A filter may encode the subject afresh when it adds a tag, which `decoded` sees through."""
-    start = fields.lower().find(b"\nsubject:") + len(b"\nsubject:")
-    value = start >= len(b"\nsubject:") and _VALUE.match(fields, start)
-    if not value:
+    field = _SUBJECT.search(fields)
+    if not field:
         return fields
-    subject = value[0].lstrip()
+    subject = field[1].lstrip()
     if decoded and b"=?" in subject and len(subject) <= MAX_SUBJECT_BYTES:
         subject = " ".join(readable(subject, None).split()).encode()
     subject = untagged(subject.decode("latin-1")).encode("latin-1")  # Latin-1 keeps every byte.
-    return b"%b %b%b" % (fields[:start], subject, fields[value.end() :])
+    return b"%b %b%b" % (fields[: field.start(1)], subject, fields[field.end() :])
 
 
 def parameters(value: bytes) -> dict[bytes, bytes]:
     """Read the `; name=value` pairs of a field. The first of each name wins."""
-    if b"=" not in value:
-        return {}
     pairs = reversed(_PARAMETER.findall(value))
     return {name.lower(): quoted or _uncommented(bare.rstrip()) for name, quoted, bare in pairs}
 
@@ -58,6 +50,8 @@ def _uncommented(value: bytes) -> bytes:
 
 def file_name(pairs: dict[bytes, bytes]) -> str:
     """Read an attachment's name, which may be in numbered, percent-encoded pieces (RFC 2231)."""
+    if b"".join(pairs).find(b"name") < 0:
+        return ""
     for key in (b"filename", b"name"):
         pieces = sorted((len(n.rstrip(b"*")), n) for n in pairs if n.startswith(key + b"*"))
         if pieces:
@@ -74,7 +68,7 @@ def file_name(pairs: dict[bytes, bytes]) -> str:
 
 def raw_text(value: bytes, charset: str | None) -> str:
     """Header bytes should be ASCII. Those that are not are usually in the body's charset."""
-    return value.decode() if value.isascii() and b"\x1b" not in value else decode(value, charset)
+    return value.decode() if is_ascii(value) else decode(value, charset)
 
 
 def readable(value: bytes, charset: str | None) -> str:

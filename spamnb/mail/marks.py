@@ -18,7 +18,7 @@ _STATUS_FIELD = (
     rb"|status:[ \t]*+[roun]{,3} *+$|lines:[ \t]*+\d++ *+$|content-length:[ \t]*+\d++ *+$"
 )
 REST_OF_FIELD = rb".*+(?:\n[ \t].*+)*+"
-MARK = re.compile(
+_MARK = re.compile(
     rb"\n(?=[xslco])(?:(?:%b)[ \t]*+:|%b)%b" % (VERDICT_NAME, _STATUS_FIELD, REST_OF_FIELD), re.M
 )
 """A whole verdict or status field, with the line feed before it."""
@@ -30,10 +30,10 @@ _SUBJECT_TAG = (
 )
 
 
-def without(field: re.Pattern[bytes], header: bytes) -> bytes:
-    """Cut out of a header whatever a lower-case pattern matches, in any case."""
+def unmarked(header: bytes) -> bytes:
+    """Cut the verdict and status fields out of a header."""
     kept, start = [], 0
-    for match in field.finditer(header.lower()):
+    for match in _MARK.finditer(header.lower()):
         kept.append(header[start : match.start()])
         start = match.end()
     return b"".join(kept) + header[start:]

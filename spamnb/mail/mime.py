@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from spamnb.errors import MessageError
 from spamnb.mail.framing import fields_end
-from spamnb.mail.headers import Header, file_name, parameters
+from spamnb.mail.headers import file_name, main_fields, parameters
 from spamnb.mail.limits import MAX_NESTING, MAX_PARTS
 from spamnb.mail.transfer import transfer_decode
 
@@ -19,36 +20,37 @@ _LONGEST_PADDING = 200
 _NEAR_MISS = 0.002  # A line that only begins like a boundary still takes time to pass over.
 
 
+@lru_cache(maxsize=256)
+def _content_type(value: bytes, default: str) -> tuple[str, dict[bytes, bytes], str | None]:
+    """Give the type, the parameters (which are shared, and must not be changed) and the charset."""
+    named = _TYPE.search(value.partition(b";")[0])
+    pairs = parameters(value)
+    label = _LABEL.match(pairs.get(b"charset", b""))
+    charset = label[1].decode() if label else None
+    return named[0].decode().lower() if named else default, pairs, charset
+
+
 class Part:
     """A header, and the span of bytes that it describes."""
 
     __slots__ = ("charset", "data", "end", "header", "parameters", "start", "type")
 
     def __init__(self, fields: bytes, data: bytes, start: int, end: int, default: str = PLAIN):
-        self.header = Header(fields)
+        self.header = main_fields(fields)
         self.data, self.start, self.end = data, start, end
-        content_type = self.header[b"content-type"][:_LONGEST_VALUE]
-        named = _TYPE.search(content_type.partition(b";")[0])
-        self.type = named[0].decode().lower() if named else default
-        self.parameters = parameters(content_type)
-        label = _LABEL.match(self.parameters.get(b"charset", b""))
-        self.charset = label[1].decode() if label else None
-
-    def encoding(self) -> bytes:
-        return self.header[b"content-transfer-encoding"].lower()
+        content_type = self.header.get(b"content-type", b"")[:_LONGEST_VALUE]
+        self.type, self.parameters, self.charset = _content_type(content_type, default)
 
     def content(self, limit: int) -> tuple[bytes, bytes]:
         """Decode up to `limit` bytes, and return them with any footer that was not encoded."""
         data = self.data[self.start : min(self.end, self.start + limit)]
-        return transfer_decode(data, self.encoding())
+        return transfer_decode(data, self.header.get(b"content-transfer-encoding", b"").lower())
 
     def disposition(self) -> tuple[bool, str]:
         """Say whether this is an attachment, and give its file name if it has one."""
-        value = self.header[b"content-disposition"][:_LONGEST_VALUE]
-        if not value and len(self.parameters) <= bool(self.charset):
-            return False, ""
-        name = file_name(self.parameters | parameters(value))
-        return value.lower().startswith(b"attachment"), name
+        value = self.header.get(b"content-disposition", b"")[:_LONGEST_VALUE]
+        pairs = self.parameters | parameters(value) if value else self.parameters
+        return value.lower().startswith(b"attachment"), file_name(pairs)
 
 
 def _lines_starting(prefix: bytes, part: Part) -> Iterator[int]:

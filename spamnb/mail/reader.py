@@ -35,23 +35,23 @@ def read(message: bytes | str) -> tuple[Document, bytes]:
 
 def _document(message: Frame) -> Document:
     transcoded = message.transcoded
-    fields, body = split(message)
+    fields, data, start = split(message)
     if not fields:
-        body = body[:MAX_TEXT_BYTES]
+        body = data[start : start + MAX_TEXT_BYTES]
         return Document(body.decode(errors="ignore") if transcoded else decode(body))
-    root = Part(fields, body, 0, len(body))
+    root = Part(fields, data, start, len(data))
     reader = _Reader(transcoded)
     text = reader.body(root)
     charset = "utf-8" if transcoded else root.charset or reader.first_charset
-    tagged = readable(root.header[b"subject"][:MAX_SUBJECT_BYTES], charset)
+    written = root.header.get(b"subject", b"")
+    tagged = readable(written[:MAX_SUBJECT_BYTES], charset)
     subject = untagged(tagged)
     if subject != tagged:
-        tag_is_encoded = root.header[b"subject"].startswith(b"=?")
-        fields = without_subject_tag(fields, decoded=tag_is_encoded)
+        fields = without_subject_tag(fields, decoded=written.startswith(b"=?"))
     return Document(
         text,
         subject,
-        readable(root.header[b"from"][:_LONGEST_LINE], charset),
+        readable(root.header.get(b"from", b"")[:_LONGEST_LINE], charset),
         raw_text(fields[1:], charset),
         " ".join(reader.links),
         " ".join(reader.structure),
@@ -60,7 +60,7 @@ def _document(message: Frame) -> Document:
 
 def attached_messages(raw: bytes) -> list[bytes]:
     """Return the messages attached to a report, leaving whatever is attached to those inside."""
-    fields, body = split(frame(*unwrap(raw)))
+    fields, data, start = split(frame(*unwrap(raw)))
     splitter = Splitter()
 
     def search(part: Part, depth: int) -> list[bytes]:
@@ -69,7 +69,7 @@ def attached_messages(raw: bytes) -> list[bytes]:
             return [part.content(MAX_MESSAGE_BYTES)[0]]
         return [found for child in splitter.children(part) for found in search(child, depth + 1)]
 
-    return search(Part(fields, body, 0, len(body)), 0)
+    return search(Part(fields, data, start, len(data)), 0)
 
 
 def _holds_message(part: Part, name: str) -> bool:
@@ -138,11 +138,11 @@ class _Reader(Splitter):
 
     def _inner_message(self, part: Part, depth: int) -> str:
         self.count_part()
-        fields, body = split(frame(tidy(part.content(self._bytes_left)[0])))
+        fields, data, start = split(frame(tidy(part.content(self._bytes_left)[0])))
         self._bytes_left = max(0, self._bytes_left - len(fields))
-        inner = Part(fields, body, 0, len(body))
-        subject = untagged(readable(inner.header[b"subject"][:_LONGEST_LINE], inner.charset))
-        return f"{subject}\n{self._read(inner, depth + 1)}"
+        inner = Part(fields, data, start, len(data))
+        subject = readable(inner.header.get(b"subject", b"")[:_LONGEST_LINE], inner.charset)
+        return f"{untagged(subject)}\n{self._read(inner, depth + 1)}"
 
     def _text(self, part: Part) -> str:
         content, footer = part.content(self._bytes_left)

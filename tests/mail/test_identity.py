@@ -2,12 +2,16 @@ import gzip
 
 import pytest
 
-from spamnb.mail import identity, parse
+from spamnb.mail import identity, parse, read
+from spamnb.model import Verdict
+from spamnb.spamd.rating import Rating
+from spamnb.spamd.tagging import tagged as with_our_headers
 
 MAIL = b"From: ann@example.com\nSubject: Lunch\nMessage-ID: <1@example.com>\n\nHi\nFrom noon\n"
 SHORT = b"Subject: Lunch\n\nHi\nFrom noon\n"
 ENRON = b"Subject: Lunch\nnote: hi\nFrom noon\n"
 TEXT = "URGENT: café\nFrom noon\n".encode()
+RATINGS = [Rating(Verdict(label, label, 9.0, 0.5, {}), 1.0) for label in ("spam", "ham")]
 SAVING = {
     "crlf": lambda raw: raw.replace(b"\n", b"\r\n"),
     "crlf twice": lambda raw: raw.replace(b"\n", b"\r\r\n"),
@@ -55,6 +59,29 @@ def test_a_tag_on_an_encoded_subject(tagged):
     original = MAIL.replace(b"Lunch", b"=?utf-8?q?caf=C3=A9?=")
     assert identity(MAIL.replace(b"Lunch", tagged)) == identity(original)
     assert "SPAM" not in "".join(parse(MAIL.replace(b"Lunch", tagged)))
+
+
+@pytest.mark.parametrize("raw", [MAIL, SHORT, ENRON, TEXT, TEXT.decode(), gzip.compress(MAIL), b""])
+def test_one_reading_gives_both_text_and_identity(raw):
+    assert read(raw) == (parse(raw), identity(raw))
+
+
+@pytest.mark.parametrize("rating", RATINGS, ids=["spam", "ham"])
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        b"  Dear all,\n\tsee below\nthe rest\n",
+        b"From next week\nwe open at nine\n",
+        b"From next week\n  we open\nat nine\n",
+        b"\nURGENT: you won\n\nreply today\n",
+        b"\n\n" + MAIL,
+        b"\xef\xbb\xbf  caf\xc3\xa9\nopen\n",
+    ],
+)
+def test_our_own_tag_changes_neither_text_nor_identity(text, newline, rating):
+    text = text.replace(b"\n", newline)
+    assert read(with_our_headers(text, rating)) == read(text)
 
 
 def test_different_messages_differ():

@@ -40,6 +40,19 @@ def test_a_subject_followed_at_once_by_the_body_loses_no_words(body):
     assert (document.subject, document.body) == ("Lunch", body)
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding", "label"),
+    [
+        ("你好", "utf-16-le", "UTF-16"),
+        ("Hi", "utf-16-le", "unicode"),
+        ("日本語", "iso-2022-jp", "iso-2022-jp"),
+    ],
+)
+def test_seven_bit_bytes_are_not_always_ascii(text, encoding, label):
+    assert text.encode(encoding).isascii()
+    assert decode(text.encode(encoding), label) == text
+
+
 def test_a_real_header_needs_no_blank_line_after_it():
     document = parse("From: a@example.com\nSubject: Lunch\nsee you there\n")
     assert (document.subject, document.body) == ("Lunch", "see you there\n")
