@@ -43,6 +43,23 @@ def batches(streams: dict[str, Examples]) -> None:
         show(f"{name}, 1% mislabelled", ham + mislabelled + spam[wrong:], later=last)
 
 
+def class_by_class(streams: dict[str, Examples]) -> None:
+    print("A random 80%, one class after the other; and 3,000 ham, then 20 spam one at a time")
+    for name, stream in streams.items():
+        first, last = four_fifths(shuffled(by_one_route(stream)))
+        ham, spam = by_class(first)
+        for order, runs in [
+            ("one run", [first]),
+            ("ham, spam", [ham, spam]),
+            ("spam, ham", [spam, ham]),
+            ("ham, 20 spam", [ham[:3000], *([one] for one in spam[:20])]),
+        ]:
+            with Model.temporary() as model:
+                for run in runs:
+                    model.learn_many(run)
+                print(f"  {name:14}{order:14}{outcome(model, last)}", flush=True)
+
+
 def lopsided(streams: dict[str, Examples], corpora: Path) -> None:
     print("Lopsided training on the four streams mixed, all by one route")
     ham, spam = by_class(shuffled(by_one_route([one for s in streams.values() for one in s])))
@@ -95,5 +112,6 @@ if __name__ == "__main__":
     folder = Path(sys.argv[1])
     all_streams = {name: labelled(folder / name) for name in STREAMS}
     batches(all_streams)
+    class_by_class(all_streams)
     lopsided(all_streams, folder)
     padding(all_streams, folder)

@@ -12,7 +12,7 @@ Row = Mapping[str, Hashable]
 
 
 class CategoricalNB:
-    """An attribute that is absent, None, or has a value never seen in training is skipped.
+    """An attribute that is absent, None or NaN, or has a value never seen in training is skipped.
 
     >>> rows = [{"sky": "clear"}, {"sky": "clear"}, {"sky": "grey"}, {"sky": "grey"}]
     >>> model = CategoricalNB(smoothing=0).fit(rows, ["dry", "dry", "dry", "wet"])
@@ -32,7 +32,7 @@ class CategoricalNB:
         seen: dict[str, dict[Hashable, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
         for row, label in zip(rows, labels, strict=True):
             for attribute, value in row.items():
-                if value is not None:
+                if value is not None and value == value:  # NaN is not equal to itself.
                     seen[attribute][value][label] += 1
         self._log_tables: dict[str, dict[Hashable, Floats]] = {}
         for attribute, values in seen.items():

@@ -84,9 +84,12 @@ class MultinomialNB:
 
 def _used_columns(counts: Counts) -> tuple[Any, Counts]:
     """Drop a sparse matrix's empty columns, so that cost follows the documents, not the table."""
-    if isinstance(counts, np.ndarray):
+    is_dense = isinstance(counts, np.ndarray)
+    rows = counts if is_dense else counts.tocsr()
+    if not ((rows if is_dense else rows.data) >= 0).all():
+        raise ValueError("counts cannot be negative or NaN")
+    if is_dense:
         return slice(None), counts
-    rows = counts.tocsr()
     columns, renumbered = np.unique(rows.indices, return_inverse=True)
     shape = (rows.shape[0], len(columns))
     return columns, type(rows)((rows.data, renumbered, rows.indptr), shape=shape)

@@ -1,6 +1,7 @@
 """The `spamnb` command: finds the subcommand, and turns every error into a message."""
 
 import gc
+import io
 import os
 import sys
 from contextlib import suppress
@@ -41,6 +42,11 @@ def main() -> None:
     # No BLAS routine is on the hot path, and starting its threads slows every cold start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # PYTHONUNBUFFERED would cost a system call a row.
+        sys.stdout.reconfigure(
+            errors="replace", line_buffering=sys.stdout.isatty(), write_through=False
+        )
     status = _run(sys.argv[1:])
     # Spares the interpreter a last search for garbage, which takes longer than a verdict.
     gc.freeze()

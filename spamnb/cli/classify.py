@@ -1,6 +1,5 @@
 """`spamnb classify`: a verdict for each message."""
 
-import io
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import tee
@@ -69,8 +68,6 @@ def command(
     if output and (as_json or exit_code):
         raise click.UsageError("--output writes a table: leave out --json and --exit-code.")
     sources = sources or ("-",)
-    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-        sys.stdout.reconfigure(write_through=False)  # Whatever PYTHONUNBUFFERED says.
     with Model.open(model_path) as model, connected(cluster):
         if exit_code and not model.is_spam_model:
             raise click.UsageError("--exit-code needs a spam model: read the label instead.")

@@ -4,6 +4,13 @@ from pathlib import Path
 
 import click
 
+
+def _check_budget(_: click.Context, __: click.Parameter, share: float | None) -> float | None:
+    if share is not None and not 0 < share <= 0.5:
+        raise click.BadParameter("give a share above 0 and up to 0.5, such as 0.001.")
+    return share
+
+
 model_option = click.option(
     "--model",
     "model_path",
@@ -15,7 +22,8 @@ model_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 budget_option = click.option(
     "--ham-budget",
-    type=click.FloatRange(0, 0.5, min_open=True),
+    type=float,
+    callback=_check_budget,
     metavar="SHARE",
     help="The share of good mail that may be called spam. A new model has 0.001.",
 )

@@ -38,5 +38,5 @@ def print_summary(summary: "Summary", read: int, path: Path | None, as_json: boo
         changes.insert(0, f"{sum(learned.values()):,} learned ({by_class})")
     if summary.backup:
         click.echo(f"The earlier model is kept as {summary.backup}")
-    click.echo(f"Read {read:,}: {', '.join(changes)}.")
+    click.echo(f"Read {read:,}: {', '.join(changes) or 'nothing to learn'}.")
     click.echo(f"Model: {path}")

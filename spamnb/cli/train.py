@@ -51,7 +51,7 @@ def command(
     from spamnb.model import Model
     from spamnb.sources import read_labelled
 
-    if not (sources or spam or ham or ham_budget):
+    if not (sources or spam or ham or (ham_budget and not fresh)):
         raise click.UsageError("Nothing to learn: give a SOURCE, --spam SOURCE or --ham SOURCE.")
     items = chain(
         read_labelled(sources, reading),

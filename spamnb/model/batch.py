@@ -78,7 +78,7 @@ class Batch:
 
     def _spelled(self, label: str) -> str:
         """Labels that differ only in case or outer spaces are one."""
-        if not isinstance(label, str) or not label.strip():
+        if not isinstance(label, str) or not label.strip() or not _is_unicode(label):
             raise ModelError(f"{label!r} cannot be a label. Give a word, such as 'spam'.")
         return self._spellings.setdefault(label.strip().casefold(), label.strip())
 
@@ -94,6 +94,11 @@ class Batch:
             self._skipped.append((new.source, "the same text has two labels"))
         else:
             self.pending[identity] = new
+
+
+def _is_unicode(label: str) -> bool:
+    """A folder's name in another encoding comes with surrogates, which cannot be stored."""
+    return label.isascii() or label.encode(errors="replace").decode() == label
 
 
 @contextmanager

@@ -21,12 +21,14 @@ _CELLS_BEFORE_DENSE = 2_000_000
 
 
 class Sparse(NamedTuple):
-    """The occupied rows of a table."""
+    """The occupied rows of a table; or, with none listed, the whole of it."""
 
     rows: Hashes
     counts: Table
 
     def take(self, rows: Hashes) -> Table:
+        if not len(self.rows):
+            return self.counts.take(rows, axis=0)
         places = self.rows.searchsorted(rows)
         found = self.counts.take(places, axis=0, mode="clip")
         found *= (self.rows.take(places, mode="clip") == rows)[:, None]
@@ -36,7 +38,7 @@ class Sparse(NamedTuple):
 class Counts:
     """Starts sparse, which costs nothing to open, and turns dense once that would pay."""
 
-    def __init__(self, classes: list[str], snapshot: Sparse | None = None) -> None:
+    def __init__(self, classes: list[str]) -> None:
         self.classes = classes
         self._number = {label: number for number, label in enumerate(classes)}
         self._mirrored = len(classes) == 2
@@ -44,11 +46,14 @@ class Counts:
         self._fold = ((SLOTS * self.columns - 1) // MAX_CELLS).bit_length()
         self.height = SLOTS >> self._fold
         self.totals = np.zeros(self.columns, np.int64)
-        self._snapshot = snapshot
+        self._snapshot: Sparse | None = None
         self._recent: Sparse | None = None
         self._unmerged: list[tuple[Hashes, int, Table]] = []
         self._dense: Table | None = None
         self._work = 0
+
+    def start_from(self, snapshot: Sparse, totals: NDArray[np.int64]) -> None:
+        self._snapshot, self.totals = snapshot, totals.copy()
 
     @property
     def is_empty(self) -> bool:
@@ -91,31 +96,40 @@ class Counts:
     def expect(self, features: int) -> None:
         """Note work done or to come."""
         self._work += features
-        if self._dense is None and self._work * self.columns > _CELLS_BEFORE_DENSE:
-            self._dense = self._as_dense()
-            self._snapshot, self._recent, self._unmerged = None, None, []
+        if self._work * self.columns > _CELLS_BEFORE_DENSE:
+            self._make_dense()
 
-    def occupied(self) -> Sparse:
-        table = self._as_dense() if self._dense is None else self._dense
-        used = np.zeros(self.height, bool)
-        for column in table.T:
-            used |= column != 0
-        rows = used.nonzero()[0]
-        return Sparse(rows.astype(np.uint32), table.take(rows, axis=0))
+    def adds_up(self) -> bool:
+        return bool((np.einsum("ij->j", self._make_dense(), dtype=np.int64) == self.totals).all())
+
+    def stored(self) -> Sparse:
+        """The counts in the form that is smaller, or nearly so, to keep on disk."""
+        table = self._make_dense()
+        rows = np.einsum("ij->i", table, dtype=np.uint64).nonzero()[0].astype(np.uint32)
+        if 3 * len(rows) > self.height:
+            return Sparse(rows[:0], table)
+        return Sparse(rows, table.take(rows, axis=0))
 
     def _rows(self, slots: Hashes) -> Hashes:
         return slots >> np.uint32(self._fold) if self._fold else slots
 
     def _layers(self) -> list[Sparse]:
-        return [layer for layer in (self._snapshot, self._recent) if layer and len(layer.rows)]
+        return [layer for layer in (self._snapshot, self._recent) if layer and len(layer.counts)]
 
-    def _as_dense(self) -> Table:
-        table = np.zeros((self.height, self.columns), np.uint32)
-        for layer in self._layers():
+    def _make_dense(self) -> Table:
+        if self._dense is not None:
+            return self._dense
+        layers = self._layers()
+        if layers and not len(layers[0].rows):
+            table = layers.pop(0).counts
+        else:
+            table = np.zeros((self.height, self.columns), np.uint32)
+        for layer in layers:
             for column, counts in zip(table.T, layer.counts.T, strict=True):
                 np.add.at(column, layer.rows, counts)
         for rows, number, amounts in self._unmerged:
             np.add.at(table[:, number], rows, amounts)
+        self._dense, self._snapshot, self._recent, self._unmerged = table, None, None, []
         return table
 
     def _merge(self) -> None:

@@ -56,7 +56,7 @@ def explain(verdict: Verdict, texts: Texts, bag: Bags, counts: Counts, state: St
 def _feature_weights(bag: Bags, counts: Counts, state: State, label: str) -> Scores:
     scales = field_scales(bag.sizes)[0].repeat(bag.sizes[0])
     by_class = counts.for_minus_against(log_likelihoods(counts, bag.slots).T.astype(float))
-    weights: Scores = by_class[:, counts.classes.index(label)] * scales
+    weights: Scores = (by_class[:, counts.classes.index(label)] - by_class.mean(axis=1)) * scales
     if state.starter:
         own = weights.sum(keepdims=True)
         weights *= state.calibration.trusted(own) / np.where(own, own, 1)

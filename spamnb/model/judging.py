@@ -49,6 +49,7 @@ def _scores(bags: Bags, counts: Counts, state: State) -> tuple[Scores, Doubts]:
         table = np.zeros((len(bags.sizes), len(counts.classes)))
     else:
         table = scores(counts, bags)
+        table -= table.mean(axis=1, keepdims=True)
     doubts = {}
     if state.starter:
         borrowed, foreign = starter.load(state.starter).scores(bags)

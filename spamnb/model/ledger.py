@@ -1,4 +1,4 @@
-"""The tables inside a model: what was learned, and the counts that each lesson added."""
+"""Reads and writes a model's tables: what was learned, and the counts that each lesson added."""
 
 import json
 import sqlite3
@@ -10,35 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from spamnb.features.tokenizer import Hashes
 from spamnb.features.vectoriser import Bags
 from spamnb.model.results import Lesson
 
-SCHEMA = (
-    "CREATE TABLE state (json TEXT NOT NULL)",
-    """CREATE TABLE messages (
-        identity BLOB PRIMARY KEY,
-        label TEXT,
-        explicit INTEGER NOT NULL,
-        time REAL NOT NULL,
-        number INTEGER,
-        change INTEGER,
-        shuffled INTEGER,
-        own_score REAL,
-        starter_score REAL,
-        leads BLOB
-    ) WITHOUT ROWID""",
-    """CREATE INDEX history ON messages (label, number, own_score, starter_score, shuffled)
-        WHERE own_score NOT NULL""",
-    "CREATE INDEX class_history ON messages (number, leads) WHERE leads NOT NULL",
-    """CREATE TABLE changes (
-        number INTEGER PRIMARY KEY AUTOINCREMENT,
-        undoes INTEGER,
-        weights TEXT NOT NULL,
-        checksum INTEGER NOT NULL,
-        features BLOB NOT NULL
-    )""",
-    "CREATE INDEX undoings ON changes (undoes) WHERE undoes IS NOT NULL",
-)
 RIVALS = 16
 _KEYS_A_QUERY = 900
 
@@ -61,7 +36,6 @@ class Entry(NamedTuple):
     time: float
     number: int | None = None
     """Its place in the order of learning."""
-    change: int | None = None
     shuffled: bool | None = None
     """Whether it came in a large batch, and so out of its order of arrival."""
     own_score: float | None = None
@@ -111,11 +85,13 @@ class Ledger:
             (after, until),
         )
         for undoes, weights, checksum, features in rows:
-            if _checksum(weights, features) != checksum:
-                raise sqlite3.DatabaseError("a lesson fails its checksum")
-            sizes, amounts = json.loads(weights)
-            bags = Bags(np.frombuffer(features, "<u4"), np.array([sizes]))
-            yield Change(bags, amounts, undoes is not None)
+            (sizes, amounts), slots = _unpacked(weights, checksum, features)
+            yield Change(Bags(slots, np.array([sizes])), amounts, undoes is not None)
+
+    def mark(self, change: int) -> int | None:
+        query = "SELECT max(mark) FROM changes WHERE number = ?"
+        mark: int | None = self._sql.execute(query, (change,)).fetchone()[0]
+        return mark
 
     def last_change(self) -> int:
         return self._sql.execute("SELECT max(seq) FROM sqlite_sequence").fetchone()[0] or 0
@@ -124,18 +100,19 @@ class Ledger:
         query = "SELECT total(length(features)) / 4 FROM changes WHERE number > ?"
         return int(self._sql.execute(query, (change,)).fetchone()[0])
 
-    def add_change(self, change: Change) -> int | None:
-        described = json.dumps([change.bags.sizes[0].tolist(), change.weights])
-        features = change.bags.slots.astype("<u4", copy=False).tobytes()
-        return self._sql.execute(
-            "INSERT INTO changes (weights, checksum, features) VALUES (?, ?, ?)",
-            (described, _checksum(described, features), features),
-        ).lastrowid
+    def add_changes(self, changes: Iterable[tuple[Change, list[bytes]]]) -> None:
+        """Each comes with the messages whose forgetting will undo it."""
+        causes: list[tuple[bytes, int | None]] = []
+        for (bags, weights, _), identities in changes:
+            number = self._sql.execute(
+                "INSERT INTO changes (weights, checksum, features) VALUES (?, ?, ?)",
+                _packed([bags.sizes[0].tolist(), weights], bags.slots),
+            ).lastrowid
+            causes += [(identity, number) for identity in identities]
+        self._sql.executemany("INSERT INTO causes VALUES (?, ?)", causes)
 
     def record(self, entries: Iterable[Entry]) -> None:
-        self._sql.executemany(
-            "REPLACE INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", entries
-        )
+        self._sql.executemany("REPLACE INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", entries)
 
     def confirm(self, identities: Iterable[bytes], time: float) -> None:
         """Note that someone has now said what a folder only implied."""
@@ -145,13 +122,17 @@ class Ledger:
         )
 
     def undo(self, identities: Iterable[bytes]) -> None:
-        """Append the opposite of each message's change, which open readers can follow."""
-        self._sql.executemany(
-            "INSERT INTO changes (undoes, weights, checksum, features)"
-            " SELECT changes.number, weights, checksum, features"
-            " FROM messages JOIN changes ON changes.number = change WHERE identity = ?",
-            ((identity,) for identity in identities),
-        )
+        """Append the opposite of each message's changes, which open readers can follow."""
+        caused = "(SELECT change FROM causes WHERE identity = ?)"
+        for identity in identities:
+            for statement in (
+                "INSERT INTO changes (undoes, weights, checksum, features)"
+                " SELECT number, weights, checksum, features FROM changes"
+                f" WHERE number IN {caused}",
+                f"DELETE FROM causes WHERE change IN {caused}",
+                "DELETE FROM kept WHERE identity = ?",
+            ):
+                self._sql.execute(statement, (identity,))
 
     def drop_undone(self) -> None:
         self._sql.execute(
@@ -160,8 +141,29 @@ class Ledger:
         )
 
     def clear(self) -> None:
-        self._sql.execute("DELETE FROM messages")
-        self._sql.execute("DELETE FROM changes")
+        for table in ("messages", "changes", "causes", "kept"):
+            self._sql.execute(f"DELETE FROM {table}")
+
+    def keep(self, number: int, identity: bytes, label: str, bags: Bags) -> None:
+        row = number, identity, label, *_packed(bags.sizes[0].tolist(), bags.slots)
+        self._sql.execute("INSERT INTO kept VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def keep_only_latest(self, label: str, most: int) -> None:
+        self._sql.execute(
+            "DELETE FROM kept WHERE number IN"
+            " (SELECT number FROM kept WHERE label = ? ORDER BY number DESC LIMIT -1 OFFSET ?)",
+            (label, most),
+        )
+
+    def kept_numbers(self, label: str) -> list[int]:
+        query = "SELECT number FROM kept WHERE label = ? ORDER BY number"
+        return list(chain.from_iterable(self._sql.execute(query, (label,))))
+
+    def kept(self, number: int) -> tuple[bytes, str, Bags]:
+        query = "SELECT identity, label, sizes, checksum, features FROM kept WHERE number = ?"
+        identity, label, *packed = self._sql.execute(query, (number,)).fetchone()
+        sizes, slots = _unpacked(*packed)
+        return identity, label, Bags(slots, np.array([sizes]))
 
     def _look_up(self, columns: str, identities: Iterable[bytes]) -> Iterator[Any]:
         keys = sorted(identities)
@@ -172,5 +174,16 @@ class Ledger:
             yield from self._sql.execute(query, some).fetchall()
 
 
-def _checksum(weights: str, features: bytes) -> int:
-    return zlib.crc32(features, zlib.crc32(weights.encode()))
+def _packed(description: object, slots: Hashes) -> tuple[str, int, bytes]:
+    text, features = json.dumps(description), slots.astype("<u4", copy=False).tobytes()
+    return text, _checksum(text, features), features
+
+
+def _unpacked(text: str, checksum: int, features: bytes) -> tuple[Any, Hashes]:
+    if (type(text), type(features)) != (str, bytes) or _checksum(text, features) != checksum:
+        raise sqlite3.DatabaseError("a lesson fails its checksum")
+    return json.loads(text), np.frombuffer(features, "<u4")
+
+
+def _checksum(text: str, features: bytes) -> int:
+    return zlib.crc32(features, zlib.crc32(text.encode()))

@@ -39,7 +39,7 @@ class Model:
         """Use `create`, `open`, `open_or_create` or `temporary` instead."""
         if stem:
             check_language(stem := stem.lower())
-        self.path = path
+        self.path = path = path and path.absolute()
         self._stem_wanted = stem
         blank = State.blank(starters.CURRENT, None) if starter else State.blank(None, stem)
         self._store = Store(path, blank, wait)
@@ -192,7 +192,9 @@ class Model:
 
         `fresh` starts from nothing and keeps a backup. `explicit` is false for mere inferences.
         """
-        return self._apply(pairs, explicit, fresh)
+        # Only forgetting passes None, so a missing label must not get through as one.
+        labelled = ((message, "" if label is None else label) for message, label in pairs)
+        return self._apply(labelled, explicit, fresh)
 
     def forget(self, message: Message) -> Summary:
         """Remove exactly the counts that a message added."""

@@ -11,11 +11,10 @@ from itertools import count
 from pathlib import Path
 
 from spamnb.errors import ModelBusyError, ModelError
-from spamnb.model.ledger import SCHEMA, Ledger
+from spamnb.model.ledger import Ledger
+from spamnb.model.schema import APPLICATION_ID, FORMAT, SCHEMA
 from spamnb.model.state import State
 
-FORMAT = 1
-APPLICATION_ID = int.from_bytes(b"SPNB")
 WAIT_SECONDS = 600
 _PAGES_CACHED = 8_000
 _PAGES_BEFORE_SPILLING = 50_000
@@ -101,6 +100,8 @@ class Store:
             raise
         except sqlite3.DatabaseError as error:
             raise self._explained(error) from error
+        except UnicodeDecodeError as error:  # SQLite's own message can quote the damaged bytes.
+            raise self._explained(sqlite3.DatabaseError("its tables cannot be read")) from error
 
     def _back_up(self, path: Path) -> Path:
         names = (Path(f"{path}.backup-{number}") for number in count(1))
@@ -120,7 +121,7 @@ class Store:
             return
         if inode != self._inode:
             previous = self._sql
-            self._connect(self.path.absolute())
+            self._connect(self.path)
             previous.close()
             self._inode = inode
 
@@ -153,6 +154,8 @@ class Store:
         return int(self._sql.execute(f"PRAGMA {name}").fetchone()[0])
 
     def _create_tables(self) -> None:
+        if self.path:
+            self.path.chmod(0o600)  # It may be an empty file that someone else made.
         self._sql.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         self._sql.execute(f"PRAGMA user_version = {FORMAT}")
         for statement in SCHEMA:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from spamnb.model import snapshot
 from spamnb.model.counts import Counts
@@ -13,24 +14,32 @@ LONGEST_TAIL = 150_000
 """How many features a cold process may have to add to the snapshot."""
 
 
+class _Held(NamedTuple):
+    counts: Counts
+    state: State
+    mark: int | None
+    """Of the last change. A copy of the model that was trained elsewhere has other marks."""
+
+
 class Tally:
     """Call these inside one of the store's transactions."""
 
     def __init__(self, path: Path | None) -> None:
         self._path = path
-        self._counts: Counts | None = None
-        self._snapshot = ""
-        self._last_change = 0
+        self._held: _Held | None = None
 
     def counts(self, ledger: Ledger, state: State) -> Counts:
-        counts, self._counts = self._counts, None
-        stale = self._snapshot != state.snapshot or self._last_change > state.last_change
-        if counts is None or stale or counts.classes != state.classes:
-            counts, self._last_change = self._at_snapshot(ledger, state), state.snapshot_change
-        if self._last_change < state.last_change:
-            for change in ledger.changes(self._last_change, state.last_change):
-                counts.add(change)
-        self.keep(counts, state)
+        held = self._held
+        if held and held.state is state:
+            return held.counts
+        self._held = None
+        if held and _leads_to(held, ledger, state):
+            counts, after = held.counts, held.state.last_change
+        else:
+            counts, after = self._at_snapshot(ledger, state), state.snapshot_change
+        if after < state.last_change:
+            _add(counts, ledger, after, state.last_change)
+        self.keep(counts, ledger, state)
         return counts
 
     @contextmanager
@@ -39,32 +48,45 @@ class Tally:
         try:
             yield
         except BaseException:
-            self._counts = None
+            self._held = None
             raise
 
-    def keep(self, counts: Counts, state: State) -> None:
+    def keep(self, counts: Counts, ledger: Ledger, state: State) -> None:
         """Take `counts` as the sum of the ledger in `state`."""
-        self._counts, self._snapshot, self._last_change = counts, state.snapshot, state.last_change
+        mark = ledger.mark(state.last_change) if state.last_change else None
+        self._held = _Held(counts, state, mark)
 
     def compact(self, ledger: Ledger, state: State) -> State:
         """Start a new snapshot if the tail has grown long."""
         if not self._path or ledger.features_after(state.snapshot_change) <= LONGEST_TAIL:
             return state
         counts = self.counts(ledger, state)
+        if not counts.adds_up():  # Damage to one cache must not be handed down to the next.
+            counts = _add(Counts(state.classes), ledger, 0, state.last_change)
         ledger.drop_undone()
         state = state._replace(snapshot=random_name(), snapshot_change=state.last_change)
         snapshot.save(self._path, state, counts)
-        self.keep(counts, state)
+        self.keep(counts, ledger, state)
         return state
 
     def _at_snapshot(self, ledger: Ledger, state: State) -> Counts:
-        counts = Counts(state.classes)
         if not state.snapshot_change:
-            return counts
+            return Counts(state.classes)
         if self._path and (cached := snapshot.load(self._path, state)):
             return cached
-        for change in ledger.changes(0, state.snapshot_change):
-            counts.add(change)
+        counts = _add(Counts(state.classes), ledger, 0, state.snapshot_change)
         if self._path:
             snapshot.save(self._path, state, counts)
         return counts
+
+
+def _leads_to(held: _Held, ledger: Ledger, state: State) -> bool:
+    last = held.state.last_change
+    same_start = held.state.snapshot == state.snapshot and held.counts.classes == state.classes
+    return same_start and last <= state.last_change and (not last or held.mark == ledger.mark(last))
+
+
+def _add(counts: Counts, ledger: Ledger, after: int, until: int) -> Counts:
+    for change in ledger.changes(after, until):
+        counts.add(change)
+    return counts

@@ -2,31 +2,18 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
-from itertools import count, repeat
-
-import numpy as np
 
 from spamnb.errors import ModelError
-from spamnb.features.vectoriser import Bags
 from spamnb.labels import UNSURE
-from spamnb.model import starter
 from spamnb.model.batch import Batch
-from spamnb.model.calibration import calibrate_classes, calibrate_spam, from_numbers
-from spamnb.model.counts import Counts
-from spamnb.model.learner import steps, teach
-from spamnb.model.ledger import RIVALS, Change, Entry, Ledger
+from spamnb.model.calibration import calibrate_classes, calibrate_spam
+from spamnb.model.ledger import Entry, Ledger
 from spamnb.model.results import Summary
-from spamnb.model.scoring import Scores, scores
 from spamnb.model.state import State, random_name
 from spamnb.model.tally import Tally
+from spamnb.model.teaching import Teacher
 
 MOST_CLASSES = 100
-_LARGEST_IN_ORDER = 20
-_FAR = 1000
-
-_Learned = tuple[Sequence[tuple[float | None, float | None, bytes | None]], dict[int, Change]]
-"""The last fields of each message's `Entry`, and the change that some of them made."""
 
 
 def apply(
@@ -51,21 +38,10 @@ def apply(
         ledger.confirm((key for key, label in held.items() if label == wanted[key]), now)
     state = state._replace(last_change=ledger.last_change())
     counts = tally.counts(ledger, state)
-    shuffled = len(to_learn) > _LARGEST_IN_ORDER
-    places = count(state.last_entry + 1)
-    for keys in steps(to_learn):
-        labels = [wanted[key] or "" for key in keys]
-        truths = list(map(counts.classes.index, labels))
-        before, changes = _learn(batch.bags(keys), truths, counts, state)
-        made = {row: ledger.add_change(change) for row, change in changes.items()}
-        ledger.record(
-            Entry(
-                key, labels[row], explicit, now, next(places), made.get(row), shuffled, *before[row]
-            )
-            for row, key in enumerate(keys)
-        )
-    state = state._replace(last_change=ledger.last_change(), last_entry=next(places) - 1)
-    tally.keep(counts, state)
+    Teacher(ledger, counts, state).learn(batch, to_learn, explicit, now)
+    last_entry = state.last_entry + len(to_learn)
+    state = state._replace(last_change=ledger.last_change(), last_entry=last_entry)
+    tally.keep(counts, ledger, state)
 
     forgotten = sum(key in held for key in to_forget)
     return calibrated(ledger, tally.compact(ledger, state)), batch.summary()._replace(
@@ -107,28 +83,3 @@ def _with_classes(state: State, learned: dict[str, int]) -> State:
         return changed
     # The counts have a column for each class, so they are summed afresh from the ledger.
     return changed._replace(snapshot=random_name(), snapshot_change=0)
-
-
-def _learn(bags: Bags, truths: list[int], counts: Counts, state: State) -> _Learned:
-    table = scores(counts, bags)
-    if not state.is_spam_model:
-        before = [(None, None, leads) for leads in _leads(table, truths)]
-        return before, teach(counts, bags, truths, table)
-    own, borrowed = table[:, 1].copy(), np.zeros(len(table))
-    if state.starter:
-        borrowed, _ = starter.load(state.starter).scores(bags)
-        # Good mail that the starter would junk must teach, however ordinary it looks otherwise.
-        calibration = from_numbers(True, state.learned)
-        blended = calibration.blend(own, borrowed)
-        suspected = (np.array(truths) == 0) & (blended > np.maximum(own, calibration.threshold))
-        table[suspected] = blended[suspected, None] * [-1, 1]
-    scored = zip(own.tolist(), borrowed.tolist(), repeat(None))
-    return list(scored), teach(counts, bags, truths, table)
-
-
-def _leads(table: Scores, truths: list[int]) -> list[bytes]:
-    """How far each true class led its nearest rivals."""
-    rows = np.arange(len(table))
-    leads = np.pad(table[rows, truths, None] - table, [(0, 0), (0, RIVALS)], constant_values=_FAR)
-    leads[rows, truths] = _FAR
-    return [nearest.tobytes() for nearest in np.sort(leads)[:, :RIVALS].astype("<f2")]
