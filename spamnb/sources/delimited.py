@@ -14,6 +14,7 @@ from spamnb.sources.vocabulary import is_label_name, is_subject_name, is_text_na
 _DELIMITERS = "\t;|,"
 _SAMPLE_CHARACTERS = 1 << 16
 _SAMPLE_ROWS = 50
+_EMPTY_LINES_IN_A_CELL = 50_000  # More than a spreadsheet's cell can hold.
 
 
 def read_delimited(
@@ -53,16 +54,26 @@ def _rows(blocks: Iterable[str | None], delimiter: str) -> Iterator[Row]:
     number = 1
     lines: list[str] = []
     for block in chain(blocks, [""]):
-        if block and block.isspace() and not lines:
-            number += block.count("\n")
-            continue
-        lines += io.StringIO(block, newline="")
-        more = bool(block) and sum(map(len, lines)) <= MAX_ROW_BYTES
+        text, empty_rows = _without_empty_tail(block or "", delimiter)
+        lines += io.StringIO(text, newline="")
+        more = bool(block) and not empty_rows and sum(map(len, lines)) <= MAX_ROW_BYTES
         used = yield from _parse(lines, number, delimiter, more)
-        lines, number = lines[used:], number + used
+        lines, number = lines[used:], number + used + empty_rows
         if block is None:
             yield Row(number, [], ROW_TOO_LONG)
             number += 1
+
+
+def _without_empty_tail(block: str, delimiter: str) -> tuple[str, int]:
+    """Count, rather than parse, the empty rows with which a spreadsheet may fill its sheet."""
+    empty = f"\n\r \t{delimiter}"
+    # Translating ASCII is many times faster than stripping it.
+    all_empty = block.isascii() and not block.translate(dict.fromkeys(map(ord, empty)))
+    filled = 0 if all_empty else len(block.rstrip(empty))
+    line_end = "\n" if "\n" in block else "\r"
+    end = block.find(line_end, filled) + 1
+    empty_rows = block.count(line_end, end) if end else 0
+    return (block[:end], empty_rows) if empty_rows > _EMPTY_LINES_IN_A_CELL else (block, 0)
 
 
 def _parse(lines: list[str], number: int, delimiter: str, more: bool) -> Generator[Row, None, int]:

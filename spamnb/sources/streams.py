@@ -14,7 +14,7 @@ from spamnb.sources.encodings import decode_lines
 HEAD_BYTES = 1 << 13
 BLOCK_BYTES = 1 << 21
 MAX_ROW_BYTES = 1 << 24
-FREE_BYTES = 1 << 29
+FREE_BYTES = 1 << 28
 MAX_EXPANSION = 100
 WIDE_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
@@ -126,8 +126,9 @@ def text_blocks(stream: Stream, encoding: str | None = None) -> Iterator[str | N
             pending, overlong = pending[cut:] if cut else b"", not cut
         cut = _after_last_line(pending, line_ends) if len(block) == BLOCK_BYTES else len(pending)
         if cut:
-            yield decode_lines(pending[:cut], encoding).lstrip("\ufeff")
-            pending = pending[cut:]
+            lines, pending = pending[:cut], pending[cut:]
+            filled = lines.translate(None, b" \t\r\n,;|")  # Empty rows can come in millions.
+            yield decode_lines(lines, encoding or (None if filled else "ascii")).lstrip("\ufeff")
         elif len(pending) > MAX_ROW_BYTES:
             yield None
             pending, overlong = b"", True

@@ -158,3 +158,28 @@ def test_any_bytes_give_items_or_a_clear_error(tmp_path_factory, name, at, cut, 
     except SourceError as error:
         outcomes = [str(error)]
     assert all(outcome.startswith(str(path)) for outcome in outcomes)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "filler"),
+    [
+        ("a.mbox.gz", FROM + MAIL, b"\n"),
+        ("a.csv.gz", TABLE + b'ham,"A stray quote\n', b"\n"),
+        ("a.csv.gz", TABLE, b",\r\n"),
+    ],
+    ids=["mbox", "open quote", "empty cells"],
+)
+def test_a_flood_of_empty_lines_is_refused(read, name, start, filler):
+    flood = gzip.compress(filler * (1 << 22)) * 128
+    assert "expands past the limit" in read(name, gzip.compress(start) + flood)[-1].problem
+
+
+@pytest.mark.parametrize("empty", [b"\n", b",\r\n"])
+def test_rows_keep_their_numbers_after_a_sheet_of_empty_ones(read, empty):
+    gap = (1 << 22) // len(empty)
+    items = read("a.csv", TABLE + empty * gap + b'ham,"Two\n\nparagraphs"\n')
+    assert [(item.row, item.read()) for item in items] == [
+        (2, "Win a prize"),
+        (3, "See you soon"),
+        (gap + 4, "Two\n\nparagraphs"),
+    ]
