@@ -11,9 +11,12 @@ from spamnb.sources.item import Item
 from spamnb.sources.reading import Reading
 from spamnb.sources.vocabulary import question_asked, spam_or_ham
 
-_YES = {"1", "true", "yes", "y"}
-_NO = {"0", "-1", "false", "no", "n"}
-_AMBIGUOUS = {"0", "1", "true", "false"}
+# Excel writes true and false in its own language.
+_TRUE = {"1", "true", "wahr", "vrai", "verdadero"}
+_FALSE = {"0", "false", "falsch", "faux", "falso"}
+_YES = _TRUE | {"yes", "y", "ja", "oui", "sí", "是"}
+_NO = _FALSE | {"-1", "no", "n", "nein", "non", "否", "不是"}
+_AMBIGUOUS = _TRUE | _FALSE
 _MAX_REMEMBERED = 10_000
 _ROWS_TO_SPOT_A_STRAY = 10
 
@@ -24,7 +27,7 @@ class Labelling:
     def __init__(self, reading: Reading, training: bool = False, given: str | None = None) -> None:
         self.training, self.given = training, given
         self._plain = reading.plain_labels
-        self._spam_label = _key(reading.spam_label) if reading.spam_label else None
+        self._spam_label = label_key(reading.spam_label) if reading.spam_label else None
         self._spellings: dict[str, str] = {}
 
     @property
@@ -33,7 +36,7 @@ class Labelling:
 
     def class_of(self, label: str) -> str | None:
         """One spelling for each label, whatever its case and spacing: the first that was met."""
-        if not (key := _key(label)):
+        if not (key := label_key(label)):
             return None
         if self._spam_label:
             return SPAM if key == self._spam_label else spam_or_ham(key) or HAM
@@ -47,7 +50,7 @@ class Labelling:
         if (asked := question_asked(heading)) and not (self._plain or self._spam_label):
             opposite = HAM if asked == SPAM else SPAM
             answers = dict.fromkeys(_YES, asked) | dict.fromkeys(_NO, opposite)
-        return lru_cache(1000)(lambda label: answers.get(_key(label)) or self.class_of(label))
+        return lru_cache(1000)(lambda label: answers.get(label_key(label)) or self.class_of(label))
 
     def check_table(self, source: str, items: Iterable[Item]) -> Iterator[Item]:
         """Pass rows on, and fail at the end if their labels, taken together, are in doubt."""
@@ -126,5 +129,6 @@ def _tidy(label: str) -> str:
     return whole if fraction and not fraction.strip("0") and whole.lstrip("-").isdigit() else label
 
 
-def _key(label: str) -> str:
+def label_key(label: str) -> str:
+    """What the spellings of one label have in common."""
     return unicodedata.normalize("NFKC", _tidy(label)).casefold().removesuffix(".")

@@ -46,7 +46,8 @@ def question_asked(column: str) -> str | None:
     words = _words(column)
     if words[-3:] in (["spam", "or", "not"], ["junk", "or", "not"]):
         return SPAM
-    return _MEANINGS.get("".join(word for word in words if word not in ("is", "flag", "是否")))
+    asked = "".join(word for word in words if word not in ("is", "flag"))
+    return _MEANINGS.get(re.sub("^是否[为為是]?", "", asked))
 
 
 def is_text_name(column: str) -> bool:

@@ -64,3 +64,16 @@ def test_one_mistyped_label_does_not_become_a_class(table):
     with pytest.raises(SourceError, match=r"table\.csv:14 is labelled 'spma'"):
         labels(path)
     assert labels(path, plain_labels=True)[-1] == "spma"
+
+
+@pytest.mark.parametrize(
+    ("heading", "pair"),
+    [("是否垃圾", "是否"), ("是否为垃圾短信", "10"), ("Spam", ("WAHR", "FALSCH"))],
+)
+def test_a_heading_may_ask_in_another_language(table, heading, pair):
+    assert labels(table(*pair, heading=heading)) == ["spam", "ham"]
+
+
+def test_excels_true_and_false_need_explaining_in_any_language(table):
+    with pytest.raises(SourceError, match="--spam-label VRAI"):
+        labels(table("VRAI", "FAUX"))
