@@ -19,6 +19,7 @@ from spamnb.evaluation.results import CurvePoint, Evaluation, is_spam_task
 from spamnb.evaluation.run import Run, Settings, listed
 from spamnb.labels import HAM, SPAM
 from spamnb.model import Model
+from spamnb.sources.labelling import label_key
 
 DEFAULT_FOLDS = 5
 _ONLINE_CURVE_POINTS = 60
@@ -94,10 +95,10 @@ def _classes_of(examples: Sequence[Example]) -> list[str]:
 
 
 def _reconcile(learned: list[str], test: Corpus) -> tuple[list[str], Corpus]:
-    """List the classes of both sides, and give the test labels the case of the learned ones."""
-    spelling = {name.casefold(): name for name in learned}
+    """List the classes of both sides, and give the test labels the spelling of the learned ones."""
+    spelling = {label_key(name): name for name in learned}
     examples = [
-        each._replace(label=spelling.get(each.label.casefold(), each.label))
+        each._replace(label=spelling.get(label_key(each.label), each.label))
         for each in test.examples
     ]
     tested = _classes_of(examples)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from typing import Any
-from unicodedata import east_asian_width
 
 from spamnb.evaluation import wording
 from spamnb.evaluation.metrics import Figures
 from spamnb.evaluation.results import Evaluation
+from spamnb.labels import SPAM, UNSURE
+from spamnb.width import width
 
 _WIDEST_MATRIX = 21
 _CONFUSIONS_LISTED = 15
@@ -34,6 +35,7 @@ def as_lines(evaluation: Evaluation, ours: Figures, textbook: Figures | None) ->
     yield ""
     if evaluation.is_spam:
         yield from _spam_confusion(evaluation, ours)
+        yield from _advice(ours)
     else:
         yield from _per_class(ours)
         yield ""
@@ -64,6 +66,15 @@ def _spam_confusion(evaluation: Evaluation, figures: Figures) -> Iterator[str]:
         for name, row in figures.confusion.items()
     ]
     return _table([["", *(f"Called {verdict}" for verdict in verdicts)], *rows])
+
+
+def _advice(figures: Figures) -> Iterator[str]:
+    """Without this, a small table seems to show a filter that does not work."""
+    called = figures.confusion[SPAM]
+    if called[UNSURE] > called[SPAM]:
+        yield ""
+        yield "Much spam was called unsure, to keep good mail safe. To catch more, give more"
+        yield "messages to learn from, or allow more loss with a larger --ham-budget."
 
 
 def _per_class(figures: Figures) -> Iterator[str]:
@@ -100,14 +111,10 @@ def _commonest_confusions(figures: Figures) -> Iterator[str]:
 
 def _table(rows: list[list[str]], text_columns: Sequence[int] = (0,)) -> Iterator[str]:
     """Align text to the left and numbers to the right."""
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         cells = []
-        for column, (cell, width) in enumerate(zip(row, widths, strict=True)):
-            padding = " " * (width - _width(cell))
+        for column, (cell, room) in enumerate(zip(row, widths, strict=True)):
+            padding = " " * (room - width(cell))
             cells.append(cell + padding if column in text_columns else padding + cell)
         yield "  ".join(cells).rstrip()
-
-
-def _width(text: str) -> int:
-    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)

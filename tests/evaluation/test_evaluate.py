@@ -192,3 +192,18 @@ def test_mistaken_requests_say_what_to_do(table, invent, arguments, status, advi
     done = spamnb("evaluate", *(sources.get(each, each) for each in arguments), status=status)
     assert advice in done.stderr
     assert not done.stdout
+
+
+def test_labels_are_one_class_however_each_side_spells_them(table):
+    training = table([("Sport", "running"), ("Food", "frying")])
+    test = table([("SPORT.", "run"), ("ｆｏｏｄ", "fries")])
+    result = evaluate(training, "--test", test, "--stem", "English")
+    assert (result["classes"], result["error"]["messages"]) == (["Food", "Sport"], 0)
+
+
+def test_mostly_unsure_spam_is_explained(table, invent):
+    def output(rows):
+        return CliRunner().invoke(cli, ["evaluate", str(table(rows))]).stdout
+
+    assert "larger --ham-budget" in output(invent(MAIL, 10, telling=0))
+    assert "--ham-budget" not in output(invent(MAIL, 150, telling=12))
