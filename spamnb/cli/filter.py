@@ -17,6 +17,7 @@ from spamnb.cli.options import budget_option, json_option, model_option
 from spamnb.cli.output import notice, progress
 from spamnb.errors import SpamnbError
 from spamnb.labels import HAM, SPAM, UNSURE
+from spamnb.width import width
 
 if TYPE_CHECKING:
     from spamnb.mailbox import Mailbox, Options, Report
@@ -118,9 +119,10 @@ def _watch(mailbox: "Mailbox", options: "Options", show: "Callable[[Report, bool
 def _print_roles(report: "Report") -> None:
     if report.roles:
         notice("Folder roles (--junk, --inbox, --filed and --ignore change them):")
-    width = max(map(len, report.roles), default=0)
+    widest = max(map(width, report.roles), default=0)
     for name, role in report.roles.items():
-        notice(f"  {name:{width}}  {role}: {_MEANINGS.get(role, 'teaches nothing')}")
+        padding = " " * (widest - width(name))
+        notice(f"  {name}{padding}  {role}: {_MEANINGS.get(role, 'teaches nothing')}")
 
 
 def _summary(report: "Report", dry_run: bool) -> str:

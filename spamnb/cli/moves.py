@@ -1,7 +1,7 @@
 """What `filter` and `undo` share: two options, and the table of moved messages."""
 
+import os
 import sys
-import unicodedata
 from typing import TYPE_CHECKING
 
 import click
@@ -9,12 +9,15 @@ import click
 from spamnb.cli.output import notice, print_json, printable
 from spamnb.cli.verdicts import as_json_row
 from spamnb.errors import MailboxError
+from spamnb.width import width
 
 if TYPE_CHECKING:
     from spamnb.mailbox.report import Moved, Report
+    from spamnb.model import Verdict
 
 _SENDER, _SUBJECT, _TOKEN = 28, 36, 20
 _TOKENS_SHOWN = 3
+_WIDE = _SENDER + _SUBJECT + len("    Probability") + _TOKENS_SHOWN * (_TOKEN + 2)
 
 dry_run_option = click.option(
     "--dry-run", "-n", is_flag=True, help="Show what would happen, and change nothing."
@@ -32,10 +35,7 @@ def print_moves(report: "Report", summary: str, as_json: bool) -> None:
             notice(summary)
     else:
         if report.moved:
-            why = "Probability  Evidence" if report.moved[0].verdict else ""
-            _print_line("From", "Subject", why)
-        for moved in report.moved:
-            _print_line(moved.sender, moved.subject, _why(moved))
+            _print_table(report.moved)
         click.echo(summary)
     sys.stdout.flush()
 
@@ -64,28 +64,32 @@ def _json_row(moved: "Moved") -> dict[str, object]:
     }
 
 
-def _why(moved: "Moved") -> str:
-    if moved.verdict is None:
-        return ""
-    pieces = [piece for piece in moved.verdict.evidence if piece.field and piece.weight > 0]
-    tokens = ", ".join(_fit(piece.token, _TOKEN).rstrip() for piece in pieces[:_TOKENS_SHOWN])
-    return f"{moved.verdict.probability:11.3f}  {tokens}"
+def _print_table(moves: "list[Moved]") -> None:
+    """On a terminal too narrow for the evidence, it goes on a line below its message."""
+    narrow = sys.stdout.isatty() and os.get_terminal_size(sys.stdout.fileno()).columns < _WIDE
+    why = "Probability" if narrow else "Probability  Evidence"
+    click.echo(_line("From", "Subject", why if moves[0].verdict else ""))
+    gap = "\n    evidence: " if narrow else "  "
+    for moved in moves:
+        verdict = moved.verdict
+        why = f"{verdict.probability:11.3f}{gap}{_evidence(verdict)}" if verdict else ""
+        click.echo(_line(moved.sender or "(no sender)", moved.subject or "(no subject)", why))
 
 
-def _print_line(sender: str, subject: str, why: str) -> None:
-    click.echo(f"{_fit(sender, _SENDER)}  {_fit(subject, _SUBJECT)}  {why}".rstrip())
+def _evidence(verdict: "Verdict") -> str:
+    pieces = [piece for piece in verdict.evidence if piece.field and piece.weight > 0]
+    return ", ".join(_fit(piece.token, _TOKEN).rstrip() for piece in pieces[:_TOKENS_SHOWN])
+
+
+def _line(sender: str, subject: str, why: str) -> str:
+    return f"{_fit(sender, _SENDER)}  {_fit(subject, _SUBJECT)}  {why}".rstrip()
 
 
 def _fit(text: str, columns: int) -> str:
     """Cut or pad text to a number of terminal columns. Chinese characters take two."""
     text = printable(text[: 2 * columns])
-    if _width(text) > columns:
-        while _width(text) >= columns:
+    if width(text) > columns:
+        while width(text) >= columns:
             text = text[:-1]
         text += "…"
-    return text + " " * (columns - _width(text))
-
-
-def _width(text: str) -> int:
-    letters = [character for character in text if not unicodedata.combining(character)]
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in letters)
+    return text + " " * (columns - width(text))

@@ -25,7 +25,8 @@ class PassThroughCommand(click.Command):
         except click.UsageError as error:
             if os.isatty(0):
                 raise
-            _warn(f"the message was not tagged: {error.format_message()} See spamnb tag --help.")
+            mistake = error.format_message().rstrip(".?")
+            _warn(f"the message was not tagged: {mistake}. See spamnb tag --help.")
             ctx.exit(_copy(lambda chunks: chunks))
 
 
@@ -50,7 +51,8 @@ def _copy(rewrite: Callable[[Iterator[bytes]], Iterator[bytes]]) -> int:
             while rest:
                 rest = rest[os.write(target, rest) :]
     except BaseException as error:
-        _warn(f"the message could not be passed on, so try again later: {error!r}")
+        cause = "interrupted" if isinstance(error, KeyboardInterrupt) else str(error) or repr(error)
+        _warn(f"the message could not be passed on, so try again later: {cause}")
         return TRY_AGAIN_LATER
     return 0
 

@@ -199,3 +199,9 @@ def test_a_pause_in_non_blocking_input_is_not_taken_for_its_end():
 def test_a_warning_that_cannot_be_shown_costs_no_mail(line):
     done = in_shell(f"--model missing.model {line}", input=SPAM)
     assert (done.returncode, done.stdout) == (0, SPAM)
+
+
+def test_a_file_named_by_mistake_gets_a_plain_warning():
+    done = tag(HAM, "message.eml")
+    assert done.stdout == HAM
+    assert done.stderr.endswith(b"(message.eml). See spamnb tag --help.\n")

@@ -1,9 +1,14 @@
 import gzip
+import os
+import pty
 import re
 import stat
+import subprocess
+import termios
 
 import pytest
 from maildirs import DAY, ham, in_child, maildir, run, snapshot, spam
+from support import SPAMNB
 
 
 def test_only_unread_spam_moves(box):
@@ -150,3 +155,18 @@ def test_the_journal_is_private_and_holds_no_text(box):
     assert stat.S_IMODE(journal.stat().st_mode) == 0o600
     assert not re.search(rb"example\.com|lottery", journal.read_bytes())
     assert len(run("inspect", box.root, "--json").stdout.splitlines()) == 1
+
+
+def test_the_table_fits_a_narrow_terminal(box):
+    box.deliver(re.sub(rb"Subject: .*\n", b"", spam()))
+    screen, device = pty.openpty()
+    termios.tcsetwinsize(device, (24, 80))
+    command = [SPAMNB, "filter", box.root, "--model", box.model]
+    subprocess.run(command, stdout=device, check=True)
+    heading, row, evidence, _ = os.read(screen, 4096).decode().splitlines()
+    os.close(screen)
+    os.close(device)
+    assert heading.endswith("Probability")
+    assert "(no subject)" in row
+    assert evidence.startswith("    evidence: ")
+    assert max(len(row), len(evidence)) <= 80
