@@ -29,6 +29,10 @@ class Labelling:
         self._plain = reading.plain_labels
         self._spam_label = label_key(reading.spam_label) if reading.spam_label else None
         self._spellings: dict[str, str] = {}
+        if self._spam_label and spam_or_ham(self._spam_label) == HAM:
+            raise SourceError(
+                f"{reading.spam_label!r} means good mail. Give --spam-label the label of the spam."
+            )
 
     @property
     def needs_own_labels(self) -> bool:

@@ -9,7 +9,7 @@ _LONGEST = 40
 _SPAM = "spam spams junk junkmail junkemail 垃圾 垃圾邮件 垃圾郵件 垃圾短信 垃圾信息 спам スパム"
 _HAM = (
     "ham hams notspam nonspam nospam notjunk nonjunk legit legitimate easyham hardham "
-    "正常 正常邮件 正常郵件 正常短信 非垃圾 非垃圾邮件 非垃圾短信"
+    "正常 正常邮件 正常郵件 正常短信 非垃圾 非垃圾邮件 非垃圾短信 keinspam неспам"
 )
 _MEANINGS = dict.fromkeys(_SPAM.split(), SPAM) | dict.fromkeys(_HAM.split(), HAM)
 _TEXT = (
@@ -21,7 +21,8 @@ _TEXT = (
 _SUBJECT = "subject title headline betreff objet asunto 主题 标题 件名"
 _LABEL = (
     "label labels class category target topic type intent sentiment tag spam ham junk "
-    "classification kategorie klasse catégorie classe categoría etiqueta 标签 类别 分类 类型"
+    "classification kategorie klasse catégorie classe categoría etiqueta 标签 类别 分类 类型 "
+    "rating stars 评分 星级"
 )
 _TEXT_NAMES, _SUBJECT_NAMES, _LABEL_NAMES = (
     frozenset(names.split()) for names in (_TEXT, _SUBJECT, _LABEL)

@@ -77,3 +77,20 @@ def test_a_heading_may_ask_in_another_language(table, heading, pair):
 def test_excels_true_and_false_need_explaining_in_any_language(table):
     with pytest.raises(SourceError, match="--spam-label VRAI"):
         labels(table("VRAI", "FAUX"))
+
+
+def test_good_mail_cannot_be_the_spam_label(table):
+    with pytest.raises(SourceError, match="means good mail"):
+        labels(table("spam", "ham"), spam_label="Ham")
+
+
+def test_not_spam_is_ham_in_german_and_russian(table):
+    assert labels(table("Spam", "Kein Spam", "не спам")) == ["spam", "ham", "ham"]
+
+
+def test_a_rating_is_not_passed_over_for_another_column(tmp_path):
+    path = tmp_path / "reviews.csv"
+    rows = (f"Review number {n} is here,{'ab'[n % 2]},{n % 5 + 1}\n" for n in range(30))
+    path.write_text("review,user_type,rating\n" + "".join(rows))
+    with pytest.raises(SourceError, match="user_type, rating"):
+        labels(path)
