@@ -13,9 +13,9 @@ Generated from `--help` by `scripts/command_reference.py`.
 
 Results go to standard output; notices and progress go to standard error. `-` is standard input.
 The exit status is 0 for any verdict, 1 for an error, 2 for a usage error and 130 after Ctrl-C,
-except with `classify --exit-code` and for [`tag`](delivery.md). Setting `NO_COLOR` turns colour off.
+except with `classify --exit-code` and for [`tag`](delivery.md). `NO_COLOR` turns colour off.
 
-For completion in bash, add this to `~/.bashrc`. For zsh and fish, use `zsh_source` or `fish_source`.
+For completion in bash, add this to `~/.bashrc`. There are also `zsh_source` and `fish_source`.
 
 ```sh
 eval "$(_SPAMNB_COMPLETE=bash_source spamnb)"

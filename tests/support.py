@@ -20,4 +20,6 @@ def spamnb(*arguments, stdin=b"", status=0):
 
 
 def json_rows(*arguments, **options):
-    return [json.loads(line) for line in spamnb(*arguments, "--json", **options).stdout.splitlines()]
+    return [
+        json.loads(line) for line in spamnb(*arguments, "--json", **options).stdout.splitlines()
+    ]

@@ -38,7 +38,7 @@ def train_and_classify(source, model, *options):
 
 def changes(model):
     with closing(sqlite3.connect(model)) as database:
-        return database.execute("SELECT * FROM changes").fetchall()
+        return database.execute("SELECT number, weights, features FROM changes").fetchall()
 
 
 @pytest.fixture

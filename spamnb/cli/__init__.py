@@ -31,6 +31,14 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"spamnb.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS:
+            # Click suggests a command from among those that are loaded.
+            self.commands = {name: import_module(f"spamnb.cli.{name}").command for name in COMMANDS}
+        return super().resolve_command(ctx, args)
+
 
 @click.group("spamnb", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="spamnb")

@@ -98,7 +98,9 @@ def _judge(model: "Model", items: "Iterable[Item]", explain: bool) -> "Judged":
         unread += bool(verdict.error and not item.row)
         yield item, verdict
     if unread:
-        raise MessageError(f"{unread} could not be read, and their rows say why. Check them.")
+        raise MessageError(
+            f"could not read {unread:,} of the messages. Look for the rows that say why."
+        )
 
 
 def _judge_lines(model: "Model", explain: bool) -> "Judged":

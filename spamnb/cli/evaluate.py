@@ -58,7 +58,7 @@ def _check_report(_context: click.Context, _option: click.Parameter, path: Path 
 @json_option
 @source_options
 def command(as_json: bool, report: Path | None, **options: Any) -> None:
-    """Measure accuracy on labelled messages, without changing any model.
+    """Measure accuracy on labelled messages; no model is changed.
 
     \b
     Example:

@@ -49,7 +49,7 @@ def command(
     models_folder: Path | None,
     timeout: float,
 ) -> None:
-    """Answer spamc, Exim and other clients of SpamAssassin's spamd protocol.
+    """Answer spamc, Exim and other clients of the spamd protocol.
 
     \b
     Example:

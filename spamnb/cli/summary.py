@@ -34,9 +34,15 @@ def print_summary(summary: "Summary", read: int, path: Path | None, as_json: boo
         return
     changes = [f"{count:,} {name}" for name, count in tallies.items() if count]
     if learned:
-        by_class = ", ".join(f"{count:,} {printable(label)}" for label, count in learned.items())
+        by_class = ", ".join(f"{count:,} {_named(label)}" for label, count in learned.items())
         changes.insert(0, f"{sum(learned.values()):,} learned ({by_class})")
     if summary.backup:
         click.echo(f"The earlier model is kept as {summary.backup}")
     click.echo(f"Read {read:,}: {', '.join(changes) or 'nothing to learn'}.")
     click.echo(f"Model: {path}")
+
+
+def _named(label: str) -> str:
+    return printable(
+        f"labelled {label}" if label[-1].isdigit() and not label[0].isalpha() else label
+    )

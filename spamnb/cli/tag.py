@@ -33,7 +33,7 @@ class PassThroughCommand(click.Command):
 @click.command("tag", cls=PassThroughCommand)
 @model_option
 def command(model_path: Path | None) -> int:
-    """Copy a message from standard input to standard output, adding verdict headers.
+    """Add verdict headers to a message passing through a pipe.
 
     \b
     Example:

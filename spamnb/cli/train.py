@@ -51,7 +51,7 @@ def command(
     from spamnb.model import Model
     from spamnb.sources import read_labelled
 
-    if not (sources or spam or ham or (ham_budget and not fresh)):
+    if not (sources or spam or ham or ham_budget or fresh):
         raise click.UsageError("Nothing to learn: give a SOURCE, --spam SOURCE or --ham SOURCE.")
     items = chain(
         read_labelled(sources, reading),
@@ -69,6 +69,7 @@ def command(
 
     with Model.open_or_create(model_path, starter=False, stem=stem) as model, connected(cluster):
         summary = model.learn_many(lessons(), fresh=fresh)
+        model.save()
         if ham_budget:
             model.set_budget(ham_budget)
         if rows and not model_path:

@@ -23,7 +23,7 @@ from spamnb.cli.options import json_option, model_option
 def command(
     path: str, dry_run: bool, inbox: str | None, model_path: Path | None, as_json: bool
 ) -> None:
-    """Put back what the last run that moved anything moved; the model stays as it is.
+    """Put back what the last run that moved anything moved.
 
     \b
     Example:

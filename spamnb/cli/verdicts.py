@@ -38,18 +38,18 @@ def as_cells(verdict: "Verdict", explain: bool) -> dict[str, str | float]:
     cells: dict[str, str | float] = {
         "label": verdict.label,
         "best": verdict.best,
-        "score": verdict.score,
-        "probability": verdict.probability,
+        "score": round(verdict.score, 4),
+        "probability": round(verdict.probability, 4),
         "note": verdict.error or verdict.reason or "",
     }
     if explain:
-        cells["evidence"] = "; ".join(f"{e.token} ({e.weight:+.2f})" for e in verdict.evidence)
+        cells["evidence"] = "; ".join(f"{e.token} ({e.weight:+z.2f})" for e in verdict.evidence)
     return cells
 
 
 def print_verdict(source: str, verdict: "Verdict") -> None:
     label = _shown(verdict.label)
-    line = f"{label}  probability {verdict.probability:.3f}  score {verdict.score:+6.2f}"
+    line = f"{label}  probability {verdict.probability:.3f}  score {verdict.score:+z6.2f}"
     if source != "-":
         line += f"  {printable(source)}"
     if note := verdict.error or verdict.reason:
@@ -73,7 +73,7 @@ def _print_pieces(heading: str, pieces: "list[Evidence]") -> None:
         sys.stdout.write(f"  {heading}\n")
     for token, weight, field in pieces:
         where = "" if field in ("", "body") else f"  [{field}]"
-        sys.stdout.write(f"    {weight:+6.2f}  {printable(token)}{where}\n")
+        sys.stdout.write(f"    {weight:+z6.2f}  {printable(token)}{where}\n")
 
 
 @cache

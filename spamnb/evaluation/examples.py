@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from spamnb.errors import MessageError, SourceError
-from spamnb.mail import identity, parse
+from spamnb.mail import read
 from spamnb.sources import Item
 
 T = TypeVar("T")
@@ -35,13 +35,12 @@ def load(items: Iterable[Item]) -> Corpus:
     corpus = Corpus([], [])
     for item in items:
         try:
-            message = item.read()
-            document = parse(message)
+            document, identity = read(item.read())
         except MessageError as error:
             corpus.skipped.append((item.source, str(error)))
         else:
             corpus.examples.append(
-                Example(item, str(item.label), identity(message), document.subject, document.body)
+                Example(item, str(item.label), identity, document.subject, document.body)
             )
     if not corpus.examples:
         cause = "".join(f" ({source}: {reason})" for source, reason in corpus.skipped[:1])

@@ -55,7 +55,7 @@ def from_numbers(starter: bool, learned: Mapping[str, int], shuffled: float = 1)
     hams, spams = learned.get(HAM, 0), learned.get(SPAM, 0)
     # Shuffling puts a message's near copies before it, which makes it look easier than it was.
     floor = _FLOOR + _SHUFFLING_ALLOWANCE * shuffled
-    spam_doubt = (0.8 + 0.9 * _log_excess(spams, hams)) * _scarcity(hams)
+    spam_doubt = 0.8 * _scarcity(hams) + 0.9 * _log_excess(spams, hams) * _scarcity(hams / 2.5)
     if not starter:
         return Calibration(floor + spam_doubt)
     ham_doubt = min(_log_excess(hams, spams) ** 2 / 3 * _scarcity(spams), _MOST_HAM_DOUBTED)
@@ -99,7 +99,7 @@ def _log_excess(many: int, few: int) -> float:
     return max(0.0, math.log((many + 0.0002) / (few + 0.0002)))
 
 
-def _scarcity(messages: int) -> float:
+def _scarcity(messages: float) -> float:
     return _ENOUGH_MESSAGES / (_ENOUGH_MESSAGES + messages)
 
 

@@ -91,7 +91,6 @@ class Counts:
                 self._unmerged.append((rows, column, amounts))
             else:
                 np.add.at(self._dense[:, column], rows, amounts)
-        self.expect(len(rows))
 
     def expect(self, features: int) -> None:
         """Note work done or to come."""

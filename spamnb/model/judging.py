@@ -56,7 +56,7 @@ def _scores(bags: Bags, counts: Counts, state: State) -> tuple[Scores, Doubts]:
         spam = state.calibration.blend(table[:, 1], borrowed)
         table[:, 0], table[:, 1] = -spam, spam
         unknown = (foreign & (spam == 0)).nonzero()[0].tolist()
-        doubts = dict.fromkeys(unknown, "too little mail in this language has been learned")
+        doubts = dict.fromkeys(unknown, "too few familiar words: train it on this language")
     empty = (bags.sizes.sum(axis=1) == 0).nonzero()[0].tolist()
     return table, doubts | dict.fromkeys(empty, "there is no text to judge")
 

@@ -79,14 +79,11 @@ class Ledger:
         return np.frombuffer(latest, "<f2").reshape(-1, RIVALS).astype(float)
 
     def changes(self, after: int, until: int) -> Iterator[Change]:
-        rows = self._sql.execute(
-            "SELECT undoes, weights, checksum, features FROM changes"
-            " WHERE number > ? AND number <= ? ORDER BY number",
-            (after, until),
-        )
-        for undoes, weights, checksum, features in rows:
-            (sizes, amounts), slots = _unpacked(weights, checksum, features)
-            yield Change(Bags(slots, np.array([sizes])), amounts, undoes is not None)
+        return self._changes("number > ? AND number <= ?", after, until)
+
+    def changes_with_features_of(self, identity: bytes) -> Iterator[Change]:
+        own = "number IN (SELECT change FROM causes WHERE identity = ? AND own)"
+        return self._changes(own, identity)
 
     def mark(self, change: int) -> int | None:
         query = "SELECT max(mark) FROM changes WHERE number = ?"
@@ -101,15 +98,15 @@ class Ledger:
         return int(self._sql.execute(query, (change,)).fetchone()[0])
 
     def add_changes(self, changes: Iterable[tuple[Change, list[bytes]]]) -> None:
-        """Each comes with the messages whose forgetting will undo it."""
-        causes: list[tuple[bytes, int | None]] = []
+        """Each comes with the messages whose forgetting will undo it, its own first."""
+        causes: list[tuple[bytes, int | None, bool]] = []
         for (bags, weights, _), identities in changes:
             number = self._sql.execute(
                 "INSERT INTO changes (weights, checksum, features) VALUES (?, ?, ?)",
                 _packed([bags.sizes[0].tolist(), weights], bags.slots),
             ).lastrowid
-            causes += [(identity, number) for identity in identities]
-        self._sql.executemany("INSERT INTO causes VALUES (?, ?)", causes)
+            causes += [(identity, number, identity == identities[0]) for identity in identities]
+        self._sql.executemany("INSERT INTO causes VALUES (?, ?, ?)", causes)
 
     def record(self, entries: Iterable[Entry]) -> None:
         self._sql.executemany("REPLACE INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", entries)
@@ -159,11 +156,21 @@ class Ledger:
         query = "SELECT number FROM kept WHERE label = ? ORDER BY number"
         return list(chain.from_iterable(self._sql.execute(query, (label,))))
 
+    def latest_kept(self, label: str) -> int:
+        query = "SELECT max(number) FROM kept WHERE label = ?"
+        return int(self._sql.execute(query, (label,)).fetchone()[0])
+
     def kept(self, number: int) -> tuple[bytes, str, Bags]:
         query = "SELECT identity, label, sizes, checksum, features FROM kept WHERE number = ?"
         identity, label, *packed = self._sql.execute(query, (number,)).fetchone()
         sizes, slots = _unpacked(*packed)
         return identity, label, Bags(slots, np.array([sizes]))
+
+    def _changes(self, condition: str, *values: object) -> Iterator[Change]:
+        query = f"SELECT undoes, weights, checksum, features FROM changes WHERE {condition}"
+        for undoes, *packed in self._sql.execute(query, values):
+            (sizes, weights), slots = _unpacked(*packed)
+            yield Change(Bags(slots, np.array([sizes])), weights, undoes is not None)
 
     def _look_up(self, columns: str, identities: Iterable[bytes]) -> Iterator[Any]:
         keys = sorted(identities)

@@ -231,7 +231,7 @@ class Model:
         _check_stem(start, self._stem_wanted or start.stem)
         with gathered(pairs, start) as batch:
             check_labels(start, batch.labels)
-            if not batch.pending:
+            if not batch.pending and (not fresh or batch.summary().skipped):
                 return batch.summary()
             with self._tally.guarded(), self._store.writing() as ledger:
                 backup = self._store.start_afresh(start) if fresh else None

@@ -16,6 +16,7 @@ from spamnb.model.ledger import Ledger
 
 _KEPT_IN_ALL = 4000
 _MOST_FOR_A_LESSON = 20
+_GAPS_BEFORE_OVERDUE = 15
 
 
 def plan(ledger: Ledger, learned: Mapping[str, int], new: Counter[str], seed: bytes) -> list[int]:
@@ -30,6 +31,12 @@ def plan(ledger: Ledger, learned: Mapping[str, int], new: Counter[str], seed: by
             chosen += islice(cycle(order), min(shortfall, max(len(order), lessons)))
     chance.shuffle(chosen)
     return chosen[: _MOST_FOR_A_LESSON * lessons]
+
+
+def is_overdue(ledger: Ledger, label: str, learned: int, place: int) -> bool:
+    """Has a class gone without a new message for much longer than it used to?"""
+    latest = ledger.latest_kept(label)
+    return place - latest > _GAPS_BEFORE_OVERDUE * latest / learned
 
 
 def keep(ledger: Ledger, batch: Batch, numbered: Mapping[bytes, int], classes: int) -> None:

@@ -28,7 +28,7 @@ SCHEMA = (
     )""",
     "CREATE INDEX undoings ON changes (undoes) WHERE undoes NOT NULL",
     """CREATE TABLE causes (
-        identity BLOB, change INTEGER, PRIMARY KEY (identity, change)
+        identity BLOB, change INTEGER, own INTEGER NOT NULL, PRIMARY KEY (identity, change)
     ) WITHOUT ROWID""",
     "CREATE INDEX caused ON causes (change)",
     """CREATE TABLE kept (

@@ -17,18 +17,21 @@ FIELD_WEIGHTS = np.array([0.42, 0.27, 0.36, 0.15])
 _CELLS_AT_ONCE = 1 << 17
 
 
-def scores(counts: Counts, bags: Bags) -> Scores:
+def scores(counts: Counts, bags: Bags, without: Counts | None = None) -> Scores:
     """A row for each document: the log odds of each class against the rest, before calibration."""
     counts.expect(len(bags.slots))
     at_once = 1 + _CELLS_AT_ONCE * len(bags.sizes) // (1 + len(bags.slots) * counts.columns)
     parts = [bags] if at_once >= len(bags.sizes) else bags.split(at_once)
-    by_column = [weighted_sums(log_likelihoods(counts, p.slots), p.sizes) for p in parts]
+    by_column = [weighted_sums(log_likelihoods(counts, p.slots, without), p.sizes) for p in parts]
     return counts.for_minus_against(np.concatenate(by_column))
 
 
-def log_likelihoods(counts: Counts, slots: Hashes) -> Floats:
+def log_likelihoods(counts: Counts, slots: Hashes, without: Counts | None = None) -> Floats:
     """A row for each column of the counts, an entry for each slot."""
-    found = counts.take(slots).T.astype(np.float32, order="C")
+    whole = counts.take(slots)
+    if without and not without.is_empty:
+        whole -= without.take(slots)
+    found = whole.T.astype(np.float32, order="C")
     totals = counts.totals.astype(np.float32)[:, None]
     return log_likelihood(found, totals, counts.height, ONE)
 

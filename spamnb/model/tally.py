@@ -89,4 +89,5 @@ def _leads_to(held: _Held, ledger: Ledger, state: State) -> bool:
 def _add(counts: Counts, ledger: Ledger, after: int, until: int) -> Counts:
     for change in ledger.changes(after, until):
         counts.add(change)
+        counts.expect(len(change.bags.slots))
     return counts

@@ -47,22 +47,30 @@ class Teacher:
             if planned:
                 due = len(planned) * done // len(keys)
                 for first in range(rehearsed, due, len(step)):
-                    self._rehearse(planned[first : min(first + len(step), due)], cause=step[-1])
+                    some = planned[first : min(first + len(step), due)]
+                    self._rehearse(some, step[-1], number[step[-1]])
                 rehearsed = due
         rehearsal.keep(ledger, batch, number, len(self._counts.classes))
 
-    def _rehearse(self, numbers: list[int], cause: bytes) -> None:
+    def _rehearse(self, numbers: list[int], cause: bytes, place: int) -> None:
         """Forgetting either the old message or the new one that led to it undoes a rehearsal."""
         keys, labels, bags = zip(*map(self._ledger.kept, numbers), strict=True)
-        _, changes = self._teach(Bags.joined(bags), labels)
+        # A message known by heart scores well however badly its class is doing. Where no new
+        # ones come to show that, it is scored without what it has itself taught.
+        by_heart = Counts(self._counts.classes)
+        for key, label in dict(zip(keys, labels, strict=True)).items():
+            if rehearsal.is_overdue(self._ledger, label, self._state.learned[label], place):
+                for change in self._ledger.changes_with_features_of(key):
+                    by_heart.add(change)
+        _, changes = self._teach(Bags.joined(bags), labels, without=by_heart)
         self._ledger.add_changes((change, [keys[row], cause]) for row, change in changes.items())
 
     def _teach(
-        self, bags: Bags, labels: Sequence[str]
+        self, bags: Bags, labels: Sequence[str], without: Counts | None = None
     ) -> tuple[Iterator[_Before], dict[int, Change]]:
         counts, state = self._counts, self._state
         truths = list(map(counts.classes.index, labels))
-        table = scores(counts, bags)
+        table = scores(counts, bags, without)
         if not state.is_spam_model:
             leads = _leads(table, truths)
             return zip(repeat(None), repeat(None), leads), teach(counts, bags, truths, table)

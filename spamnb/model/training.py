@@ -66,7 +66,8 @@ def check_labels(state: State, labels: set[str]) -> None:
     if new and state.is_spam_model and (state.learned or state.starter):
         raise ModelError(
             f"this model tells spam from ham, so it cannot learn {new[0]!r}. Nothing was learned."
-            " Train other labels into a model of their own, with --model PATH."
+            " Train other labels into a model of their own, with --model PATH; or say which label"
+            " means spam, with --spam-label."
         )
     if UNSURE in map(str.casefold, new):
         raise ModelError(f"{UNSURE!r} is a verdict, so it cannot be a label. Rename that class.")

@@ -8,8 +8,7 @@ from itertools import chain
 from typing import IO, Any
 
 from spamnb.errors import MessageError, SourceError
-from spamnb.mail import MAX_MESSAGE_BYTES
-from spamnb.sources.encodings import decode_lines
+from spamnb.mail import MAX_MESSAGE_BYTES, decode
 
 HEAD_BYTES = 1 << 13
 BLOCK_BYTES = 1 << 21
@@ -127,8 +126,8 @@ def text_blocks(stream: Stream, encoding: str | None = None) -> Iterator[str | N
         cut = _after_last_line(pending, line_ends) if len(block) == BLOCK_BYTES else len(pending)
         if cut:
             lines, pending = pending[:cut], pending[cut:]
-            filled = lines.translate(None, b" \t\r\n,;|")  # Empty rows can come in millions.
-            yield decode_lines(lines, encoding or (None if filled else "ascii")).lstrip("\ufeff")
+            text = lines.decode(encoding, "replace") if encoding else decode(lines)
+            yield text.lstrip("\ufeff")
         elif len(pending) > MAX_ROW_BYTES:
             yield None
             pending, overlong = b"", True

@@ -49,6 +49,23 @@ def test_mail_can_be_learned_one_class_per_run(starter, order):
     assert labels(model, mails("spam", 100, seed=1)).count("ham") < 10
 
 
+def test_forgetting_a_message_undoes_the_rehearsals_that_it_led_to():
+    model, probes = trained(mails("ham", 300)), mails("ham", 5, seed=1) + mails("spam", 5, seed=1)
+    before = list(model.classify_many(text for text, _ in probes))
+    ((spam, _),) = mails("spam", 1)
+    model.learn(spam, "spam")
+    assert "spam" not in labels(model, probes[:5])
+    model.forget(spam)
+    assert list(model.classify_many(text for text, _ in probes)) == before
+
+
+def test_a_long_run_of_spam_after_a_mixed_start_spares_good_mail():
+    model = trained(mails("ham", 20) + mails("spam", 10))
+    model.learn_many(mails("spam", 500, seed=2))
+    scores = [v.score for v in model.classify_many(text for text, _ in mails("ham", 200, seed=1))]
+    assert max(scores) < model.thresholds.spam
+
+
 def test_balanced_training_catches_spam_and_probabilities_follow_the_score():
     model = trained(mails("ham", 300) + mails("spam", 300))
     unseen = mails("ham", 200, seed=1) + mails("spam", 200, seed=1)

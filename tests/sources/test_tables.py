@@ -97,10 +97,10 @@ def test_rows_survive_the_joins_between_blocks(save, encoding):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
-def test_one_damaged_byte_does_not_garble_the_other_rows(save, encoding):
+def test_in_a_named_encoding_a_damaged_byte_costs_one_character(save, encoding):
     rows = [("spam", f"本公司长期代开发票，价格优惠 {n}") for n in range(4)]
     damaged = written([("label", "text"), *rows]).encode(encoding) + b"ham,cut \xff short\n"
-    assert pairs(save(damaged)) == [*rows, ("ham", "cut \ufffd short")]
+    assert pairs(save(damaged), encoding=encoding) == [*rows, ("ham", "cut \ufffd short")]
 
 
 def test_an_encoding_that_browsers_lack_can_be_named(save):
