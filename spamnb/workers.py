@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -115,6 +114,8 @@ def _in_parallel(function: Callable[[list[T]], R], batches: Iterator[_Batch[T]])
 
 
 def _start_worker() -> None:
+    import signal
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process to handle.
     gc.freeze()
     gc.set_threshold(50_000)

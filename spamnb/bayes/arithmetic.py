@@ -11,8 +11,9 @@ Floats = NDArray[np.floating[Any]]
 def log_likelihood(counts: Floats, totals: Floats, outcomes: int, smoothing: float) -> Floats:
     """Log of (count + smoothing) / (total + smoothing × outcomes). A zero gives -inf, not NaN."""
     denominators = totals + smoothing * outcomes
+    logs = counts + smoothing
     with np.errstate(divide="ignore"):
-        logs: Floats = np.log(counts + smoothing)
+        np.log(logs, out=logs)
     logs -= np.log(np.where(denominators > 0, denominators, 1))
     return logs
 

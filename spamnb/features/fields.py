@@ -4,7 +4,6 @@ Every constant here is part of the model format.
 """
 
 from collections.abc import Iterator, Sequence
-from string import punctuation
 from typing import NamedTuple
 
 import numpy as np
@@ -30,8 +29,9 @@ _TOKEN_FIELDS = np.array([WORD_FIELD, MARKUP_FIELD, HEADER_FIELD], np.uint32)
 
 # Headers are split on white space alone, so that addresses and hosts stay whole: every other
 # character is made a letter. Digits become 0, or dates would tell old mail from new.
+_PUNCTUATION = bytes(byte for byte in range(0x21, 0x7F) if not chr(byte).isalnum())
 _HEADER_LETTERS = bytes.maketrans(
-    b"123456789" + punctuation.encode() + bytes(range(0x7F, 0x100)),
+    b"123456789" + _PUNCTUATION + bytes(range(0x7F, 0x100)),
     b"000000000" + bytes(range(0xC0, 0xD7)) + bytes(range(0xE0, 0xE9)) + b"\xff" * 0x81,
 )
 

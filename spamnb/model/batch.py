@@ -20,7 +20,7 @@ from spamnb.model.state import State
 from spamnb.sources.item import Item
 
 _SIZES = struct.Struct(f"<{FIELDS}I")
-_SPOOL_IN_MEMORY = 1 << 27
+_SPOOL_IN_MEMORY = 1 << 25
 
 Origin = tuple[str, str | None]
 """A message's source and label."""
@@ -56,10 +56,10 @@ class Batch:
     def bags(self, identities: Sequence[bytes]) -> Bags:
         chosen = [self.pending[identity] for identity in identities]
         sizes = np.frombuffer(b"".join(one.sizes for one in chosen), "<u4").reshape(-1, FIELDS)
-        parts = []
+        parts, seek, read = [], self._spool.seek, self._spool.read
         for one, length in zip(chosen, (4 * sizes.sum(axis=1)).tolist(), strict=True):
-            self._spool.seek(one.place)
-            parts.append(self._spool.read(length))
+            seek(one.place)
+            parts.append(read(length))
         return Bags(np.frombuffer(b"".join(parts), np.uint32), sizes.astype(np.intp))
 
     def take(self, samples: Samples, origins: Sequence[Origin]) -> None:
