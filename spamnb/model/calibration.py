@@ -55,7 +55,8 @@ def from_numbers(starter: bool, learned: Mapping[str, int], shuffled: float = 1)
     hams, spams = learned.get(HAM, 0), learned.get(SPAM, 0)
     # Shuffling puts a message's near copies before it, which makes it look easier than it was.
     floor = _FLOOR + _SHUFFLING_ALLOWANCE * shuffled
-    spam_doubt = 0.8 * _scarcity(hams) + 0.9 * _log_excess(spams, hams) * _scarcity(hams / 2.5)
+    spam_doubt = 0.8 * _scarcity(hams / (1 + 2 * shuffled))
+    spam_doubt += 0.9 * _log_excess(spams, hams) * _scarcity(hams / 2.5)
     if not starter:
         return Calibration(floor + spam_doubt)
     ham_doubt = min(_log_excess(hams, spams) ** 2 / 3 * _scarcity(spams), _MOST_HAM_DOUBTED)

@@ -8,6 +8,7 @@ from spamnb.sources.item import Item
 from spamnb.workers import FILE_WEIGHT, map_batches
 
 _LEAST_WEIGHT = 400
+_WIDE_CHARACTER = 4
 
 
 def read_many(messages: Iterable[Message], stem: str | None, keep_texts: bool) -> Iterator[Samples]:
@@ -23,4 +24,7 @@ def _bare(message: Message) -> Message:
 
 
 def _weigh(message: Message) -> int:
-    return FILE_WEIGHT if isinstance(message, Item) else _LEAST_WEIGHT + len(message)
+    if isinstance(message, Item):
+        return FILE_WEIGHT
+    is_wide = isinstance(message, str) and not message.isascii()
+    return _LEAST_WEIGHT + len(message) * (_WIDE_CHARACTER if is_wide else 1)

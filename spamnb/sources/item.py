@@ -61,7 +61,12 @@ def _read_file(path: str) -> bytes:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         data = os.read(descriptor, _USUAL_SIZE)
-        while more := os.read(descriptor, len(data)):
+        if len(data) == _USUAL_SIZE and (size := os.fstat(descriptor).st_size):
+            if size > MAX_MESSAGE_BYTES:
+                raise MessageError(TOO_LARGE)
+            os.lseek(descriptor, 0, os.SEEK_SET)
+            data = os.read(descriptor, size)  # In one piece, which saves copying a large one.
+        while more := os.read(descriptor, _USUAL_SIZE):
             data += more
             if len(data) > MAX_MESSAGE_BYTES:
                 raise MessageError(TOO_LARGE)
