@@ -49,7 +49,7 @@ def cli() -> None:
 def main() -> None:
     # No BLAS routine is on the hot path, and starting its threads slows every cold start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # If this process is killed, joblib's helpers would fill the terminal as they tidy up.
+    # If this process is killed, joblib's processes would fill the terminal as they tidy up.
     os.environ.setdefault("PYTHONWARNINGS", "ignore")
     gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -8,7 +8,8 @@ from spamnb.sources.item import Item
 from spamnb.workers import FILE_WEIGHT, map_batches
 
 _LEAST_WEIGHT = 400
-_WIDE_CHARACTER = 4
+_NON_ASCII_WEIGHT = 400
+"""Normalising such a text costs about as much again."""
 
 
 def read_many(messages: Iterable[Message], stem: str | None, keep_texts: bool) -> Iterator[Samples]:
@@ -26,5 +27,5 @@ def _bare(message: Message) -> Message:
 def _weigh(message: Message) -> int:
     if isinstance(message, Item):
         return FILE_WEIGHT
-    is_wide = isinstance(message, str) and not message.isascii()
-    return _LEAST_WEIGHT + len(message) * (_WIDE_CHARACTER if is_wide else 1)
+    non_ascii = isinstance(message, str) and not message.isascii()
+    return _LEAST_WEIGHT + len(message) + _NON_ASCII_WEIGHT * non_ascii
