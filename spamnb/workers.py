@@ -104,13 +104,21 @@ def _in_parallel(function: Callable[[list[T]], R], batches: Iterator[_Batch[T]])
             waves.append(Parallel(jobs, **_AT_ONCE, **setup)(wave))
             # Dask's back end serves one call at a time. Locally, the next wave is under way.
             if on_cluster or len(waves) > 1:
-                yield from list(waves.popleft())
+                yield from _oldest(waves)
         while waves:
-            yield from list(waves.popleft())
-    except (Exception, GeneratorExit):
+            yield from _oldest(waves)
+    finally:
+        # Abandoned work makes joblib print warnings and tracebacks, and a wave is soon over.
         for unwanted in waves:
-            deque(unwanted, maxlen=0)  # joblib warns about results that are left unread.
-        raise
+            deque(unwanted, maxlen=0)
+
+
+def _oldest(waves: deque[Iterator[R]]) -> list[R]:
+    """Wait in another thread, where Ctrl-C cannot make joblib kill the other wave's workers."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as waiter:
+        return waiter.submit(list, waves.popleft()).result()
 
 
 def _start_worker() -> None:

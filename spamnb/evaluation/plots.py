@@ -68,7 +68,7 @@ def draw_all(evaluation: Evaluation) -> dict[str, str]:
 
 def _svg(draw: Callable[[Axes, Evaluation], None], evaluation: Evaluation) -> str:
     figure = Figure(figsize=(5.2, 3.15))
-    axes = figure.add_axes((0.125, 0.145, 0.845, 0.755))
+    axes = figure.add_axes((0.145, 0.145, 0.825, 0.755))
     draw(axes, evaluation)
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1.02), ncols=2, borderaxespad=0, borderpad=0)
     page = io.StringIO()
