@@ -61,7 +61,9 @@ def test_a_tag_on_an_encoded_subject(tagged):
     assert "SPAM" not in "".join(parse(MAIL.replace(b"Lunch", tagged)))
 
 
-@pytest.mark.parametrize("raw", [MAIL, SHORT, ENRON, TEXT, TEXT.decode(), gzip.compress(MAIL), b""])
+@pytest.mark.parametrize(
+    "raw", [MAIL, SHORT, ENRON, TEXT, TEXT.decode(), gzip.compress(MAIL, mtime=0), b""]
+)
 def test_one_reading_gives_both_text_and_identity(raw):
     assert read(raw) == (parse(raw), identity(raw))
 
